@@ -1,0 +1,74 @@
+"""Boltzmann machines, their energies, and exact counts of their linear regions.
+
+The names below are the public interface; the modules behind them may change.
+"""
+
+from softdeep.regions.counting.arrangement import ChamberCount, count_chambers
+from softdeep.regions.counting.count import count_regions
+from softdeep.regions.counting.domains import Box, Line, Plane, Points, Segment
+from softdeep.regions.counting.geometry import Interval, Polygon
+from softdeep.regions.counting.results import Region, RegionCount
+from softdeep.regions.energies.bounds import FreeEnergyBounds, free_energy_bounds
+from softdeep.regions.energies.minimum import (
+    GroundState,
+    energy,
+    ground_state,
+    hard_min_free_energy,
+    hard_min_state,
+)
+from softdeep.regions.energies.sums import free_energy, log_partition, log_probability, probability
+from softdeep.regions.errors import InputError, SoftdeepError, TooLargeError, UndecidedError
+from softdeep.regions.formats.machine_files import load, save
+from softdeep.regions.machines.architecture import Architecture
+from softdeep.regions.machines.constructions import (
+    bundle,
+    gbm,
+    general_position_rbm,
+    random_machine,
+    rbm,
+)
+from softdeep.regions.machines.graph import independent_parts, to_networkx
+from softdeep.regions.machines.machine import Machine
+from softdeep.regions.progress import watch_progress
+
+__all__ = [
+    "Architecture",
+    "Box",
+    "ChamberCount",
+    "FreeEnergyBounds",
+    "GroundState",
+    "InputError",
+    "Interval",
+    "Line",
+    "Machine",
+    "Plane",
+    "Points",
+    "Polygon",
+    "Region",
+    "RegionCount",
+    "Segment",
+    "SoftdeepError",
+    "TooLargeError",
+    "UndecidedError",
+    "bundle",
+    "count_chambers",
+    "count_regions",
+    "energy",
+    "free_energy",
+    "free_energy_bounds",
+    "gbm",
+    "general_position_rbm",
+    "ground_state",
+    "hard_min_free_energy",
+    "hard_min_state",
+    "independent_parts",
+    "load",
+    "log_partition",
+    "log_probability",
+    "probability",
+    "random_machine",
+    "rbm",
+    "save",
+    "to_networkx",
+    "watch_progress",
+]

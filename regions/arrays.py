@@ -1,0 +1,135 @@
+"""Arrays that are either float (float32, float64) or exact (objects: ints and Fractions)."""
+
+import math
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from softdeep.regions.errors import InputError, TooLargeError
+from softdeep.regions.scalars import simplest, to_exact
+
+Array = NDArray[Any]
+# Nested lists of Fractions are legal input, and numpy's ArrayLike does not describe them.
+Numbers = Any
+
+
+def to_array(values: Numbers, name: str) -> Array:
+    """Return a checked copy of `values`: float if every entry is a float, and exact otherwise."""
+    if hasattr(values, "__array__"):
+        array = np.asarray(values)
+        if array.dtype.kind == "f" and array.itemsize <= 8:
+            return _finite(array.astype(np.float64 if array.itemsize == 8 else np.float32), name)
+        if array.dtype.kind in "biu":
+            return (array.astype(np.uint8) if array.dtype.kind == "b" else array).astype(object)
+    else:
+        try:
+            array = np.array(values, dtype=object)
+        except ValueError:
+            raise InputError(f"{name} has rows of unequal length") from None
+    entries = array.ravel().tolist()
+    if any(isinstance(entry, list | tuple | np.ndarray) for entry in entries):
+        raise InputError(f"{name} has rows of unequal length")
+    if entries and all(isinstance(entry, float | np.float32) for entry in entries):
+        return _finite(array.astype(np.float64), name)
+    exact = np.empty(array.shape, dtype=object)
+    for index, entry in zip(np.ndindex(array.shape), entries, strict=True):
+        exact[index] = entry if type(entry) is int else to_exact(entry, _place(name, index))
+    return exact
+
+
+def _place(name: str, index: tuple[int, ...]) -> str:
+    return name + "".join(f"[{i}]" for i in index)
+
+
+def _finite(array: Array, name: str) -> Array:
+    if not np.isfinite(array).all():
+        index = tuple(np.argwhere(~np.isfinite(array))[0])
+        raise InputError(f"{_place(name, index)}: {array[index]} is not a finite number")
+    return array
+
+
+def is_exact(array: Array) -> bool:
+    """Return whether a checked array holds ints and Fractions."""
+    return array.dtype.kind == "O"
+
+
+def exactly(array: Array) -> Array:
+    """Return a checked array as an exact one."""
+    if is_exact(array):
+        return array
+    entries = [simplest(Fraction(entry)) for entry in array.ravel().tolist()]
+    return np.array(entries, dtype=object).reshape(array.shape)
+
+
+def to_floats(array: Array) -> Array:
+    """Return a checked array rounded to float64."""
+    try:
+        return array.astype(np.float64, copy=False)
+    except OverflowError:
+        raise TooLargeError(
+            "a number is past the range of floats (1.8e308), in which this is computed; "
+            "only the hard minimum and the counts take numbers of any size"
+        ) from None
+
+
+def approximately(array: Array) -> Array:
+    """Return an array rounded to float64, with NaN for numbers past the range of floats."""
+    try:
+        return array.astype(np.float64, copy=False)
+    except OverflowError:
+        return np.where(abs(array) < 2**1023, array, np.nan).astype(np.float64)
+
+
+def to_integers(array: Array) -> tuple[Array, int]:
+    """Return Python ints and a positive denominator whose quotient is exactly `array`."""
+    if array.dtype.kind in "iu":
+        return array.astype(object), 1
+    if is_exact(array):
+        entries = array.ravel().tolist()
+        common = math.lcm(*{entry.denominator for entry in entries})
+        scaled = [entry.numerator * (common // entry.denominator) for entry in entries]
+        return np.array(scaled, dtype=object).reshape(array.shape), common
+    fractions, exponents = np.frexp(array.astype(np.float64))
+    digits = np.ldexp(fractions, 53).astype(np.int64)
+    trailing_zeros = np.maximum(np.frexp(digits & -digits)[1] - 1, 0)
+    exponents = np.where(digits == 0, 0, exponents - 53 + trailing_zeros)
+    least = int(exponents.min(initial=0))
+    shifts = (exponents - least).astype(object)
+    return (digits >> trailing_zeros).astype(object) << shifts, 1 << -least
+
+
+def over_one_denominator(*arrays: Array) -> tuple[list[Array], int]:
+    """Return `to_integers` of several arrays, with one denominator for all."""
+    pairs = [to_integers(array) for array in arrays]
+    common = math.lcm(*(denominator for _, denominator in pairs))
+    return [top if bottom == common else top * (common // bottom) for top, bottom in pairs], common
+
+
+def integer_product(left: Array, right: Array) -> Array:
+    """Return the product of two integer matrices, in Python ints."""
+    a, b = approximately(left), approximately(right)
+    with np.errstate(all="ignore"):
+        # Floats hold every partial sum exactly below 2^53, in whatever order BLAS adds.
+        if abs(a).max(initial=0) * abs(b).max(initial=0) * len(b) < 2**52:
+            return (a @ b).astype(np.int64).astype(object)
+    product: Array = left.astype(object) @ right.astype(object)
+    return product
+
+
+def read_only(array: Array) -> Array:
+    """Freeze `array`, and return a view of it that cannot be made writeable again."""
+    owner = array if array.flags.owndata else array.copy()
+    owner.flags.writeable = False
+    return owner.view()
+
+
+def binary_states(n_units: int, start: int = 0, stop: int | None = None) -> Array:
+    """Return rows `start` to `stop` of the table of all 0/1 states, in lexicographic order."""
+    return states_at(n_units, np.arange(start, 1 << n_units if stop is None else stop))
+
+
+def states_at(n_units: int, indices: Array) -> Array:
+    """Return the rows at `indices` of the table of all 0/1 states, in lexicographic order."""
+    return (indices[:, None] >> np.arange(n_units - 1, -1, -1) & 1).astype(np.uint8)

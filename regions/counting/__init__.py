@@ -1,0 +1,1 @@
+"""Exact counts of linear regions; `count.py` chooses among the methods."""

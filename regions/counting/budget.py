@@ -1,0 +1,28 @@
+"""When a count must stop."""
+
+import time
+from collections.abc import Callable
+
+WAY_OUT = "count on a slice or over given points, set a time limit for proven bounds, or estimate"
+
+
+class Budget:
+    """A time limit, a request to stop, both or neither."""
+
+    def __init__(
+        self, seconds: float | None = None, stop: Callable[[], bool] | None = None
+    ) -> None:
+        self._deadline = None if seconds is None else time.monotonic() + seconds
+        self._stop = stop
+
+    @property
+    def limited(self) -> bool:
+        """Whether the work ends by itself, so that even a hopeless job may start."""
+        return self._deadline is not None
+
+    @property
+    def spent(self) -> bool:
+        """Whether it is time to stop."""
+        if self._deadline is not None and time.monotonic() >= self._deadline:
+            return True
+        return self._stop is not None and self._stop()

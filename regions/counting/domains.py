@@ -1,0 +1,179 @@
+"""Where regions are counted, and the coordinates that each such domain has."""
+
+from dataclasses import dataclass
+from fractions import Fraction
+
+import numpy as np
+
+from softdeep.regions.arrays import (
+    Array,
+    Numbers,
+    exactly,
+    integer_product,
+    read_only,
+    to_array,
+    to_integers,
+)
+from softdeep.regions.counting.linear import pivot_columns
+from softdeep.regions.counting.problem import Point, Problem
+from softdeep.regions.energies.inputs import checked_rows
+from softdeep.regions.errors import InputError
+from softdeep.regions.machines.quadratic import Quadratic
+from softdeep.regions.scalars import Exact, shown
+
+
+def _vector(values: Numbers, name: str) -> tuple[Exact, ...]:
+    array = np.atleast_1d(exactly(to_array(values, name)))
+    if array.ndim != 1 or not len(array):
+        raise InputError(f"{name} must be one point, got an array of shape {array.shape}")
+    return tuple(array.tolist())
+
+
+@dataclass(frozen=True, init=False)
+class Box:
+    """The points with low ≤ v ≤ high. A region has volume inside it.
+
+    Each bound is a point, or one number for every coordinate.
+    """
+
+    low: tuple[Exact, ...]
+    high: tuple[Exact, ...]
+
+    def __init__(self, low: Numbers, high: Numbers) -> None:
+        lows, highs = _vector(low, "low"), _vector(high, "high")
+        size = max(len(lows), len(highs))
+        if {len(lows), len(highs)} - {1, size}:
+            raise InputError(f"low has {len(lows)} coordinates and high has {len(highs)}")
+        object.__setattr__(self, "low", lows * (size // len(lows)))
+        object.__setattr__(self, "high", highs * (size // len(highs)))
+        for a, b in zip(self.low, self.high, strict=True):
+            if a >= b:
+                raise InputError(f"a box needs low < high, got {shown(a)} and {shown(b)}")
+
+
+@dataclass(frozen=True, init=False)
+class _Slice:
+    through: tuple[tuple[Exact, ...], ...]
+
+    def _set(self, **points: Numbers) -> None:
+        through = tuple(_vector(point, name) for name, point in points.items())
+        if len(set(map(len, through))) > 1:
+            raise InputError(f"the points differ in length: {[len(point) for point in through]}")
+        array = np.array(through, dtype=object)
+        if len(pivot_columns(to_integers(array[1:] - array[0])[0])) < len(through) - 1:
+            fault = (
+                "p and q are the same point" if len(through) == 2 else "p, q and r lie on a line"
+            )
+            raise InputError(f"{fault}, so they give no {type(self).__name__.lower()}")
+        object.__setattr__(self, "through", through)
+
+
+class Line(_Slice):
+    """The points p + t (q − p) for every real t, which is the line's coordinate."""
+
+    def __init__(self, p: Numbers, q: Numbers) -> None:
+        self._set(p=p, q=q)
+
+
+class Segment(_Slice):
+    """The points p + t (q − p) for 0 ≤ t ≤ 1. A region has length inside it."""
+
+    def __init__(self, p: Numbers, q: Numbers) -> None:
+        self._set(p=p, q=q)
+
+
+class Plane(_Slice):
+    """The points p + s (q − p) + t (r − p) for all real s and t, which are its coordinates."""
+
+    def __init__(self, p: Numbers, q: Numbers, r: Numbers) -> None:
+        self._set(p=p, q=q, r=r)
+
+
+@dataclass(frozen=True, init=False, eq=False, repr=False)
+class Points:
+    """The rows of a data set. A region is a piece that is alone lowest at one of them."""
+
+    rows: Array
+
+    def __init__(self, rows: Numbers) -> None:
+        array = checked_rows(rows, "rows")
+        if array.ndim != 2 or not len(array):
+            raise InputError(f"rows must have shape (count, n_visible), got {array.shape}")
+        object.__setattr__(self, "rows", read_only(array.copy()))
+
+    def __repr__(self) -> str:
+        return f"<Points: {len(self.rows)} rows of {self.rows.shape[1]}>"
+
+
+Domain = str | Box | Line | Segment | Plane | Points
+
+
+def is_finite(domain: Domain) -> bool:
+    """Return whether the domain is a set of separate points."""
+    return isinstance(domain, Points) or domain == "cube"
+
+
+def check_domain(domain: object, n_visible: int) -> None:
+    """Refuse anything but a domain in the space of `n_visible` units."""
+    if isinstance(domain, Box):
+        size = len(domain.low) if len(domain.low) > 1 else n_visible
+    elif isinstance(domain, _Slice):
+        size = len(domain.through[0])
+    elif isinstance(domain, Points):
+        size = domain.rows.shape[1]
+    elif isinstance(domain, str) and domain in ("space", "box", "cube"):
+        return
+    else:
+        raise InputError(
+            "domain must be 'space', 'box', 'cube', or a Box, Line, Segment, Plane or Points, "
+            f"got {shown(domain)}"
+        )
+    if size != n_visible:
+        raise InputError(
+            f"the domain's points have {size} coordinates, "
+            f"but the machine's visible layer has {n_visible}"
+        )
+
+
+@dataclass(frozen=True)
+class Chart:
+    """Coordinates x on a domain, with the bounds on each, if it has any.
+
+    On a slice, v = frame[0] + x @ frame[1:]. Otherwise there is no frame, and v = x.
+    """
+
+    dimension: int
+    bounds: tuple[tuple[Exact, Exact], ...] = ()
+    frame: Array | None = None
+
+    @classmethod
+    def of(cls, domain: Domain, n_visible: int) -> "Chart":
+        """Return the chart of a checked domain; finite ones have the chart of the whole space."""
+        domain = Box(0, 1) if domain == "box" else domain
+        if isinstance(domain, Box):
+            bounds = tuple(zip(domain.low, domain.high, strict=True))
+            return cls(n_visible, bounds * (n_visible // len(bounds)))
+        if isinstance(domain, _Slice):
+            frame = np.array(domain.through, dtype=object)
+            frame[1:] -= frame[0]
+            return cls(len(frame) - 1, ((0, 1),) if isinstance(domain, Segment) else (), frame)
+        return cls(n_visible)
+
+    def problem(self, score: Quadratic) -> Problem:
+        """Return the counting problem that an integer `score` poses in these coordinates."""
+        walls = np.zeros((2 * len(self.bounds), self.dimension + 1), dtype=object)
+        for axis, (low, high) in enumerate(self.bounds):
+            walls[2 * axis, [axis, -1]] = low.denominator, -low.numerator
+            walls[2 * axis + 1, [axis, -1]] = -high.denominator, high.numerator
+        if self.frame is None:
+            return Problem(score, walls)
+        frame, denominator = to_integers(self.frame)
+        along = integer_product(score.slopes, frame.T)
+        bias, couplings = along[:, 0] + score.bias * denominator, score.couplings * denominator
+        visible_bias = frame[1:] @ score.visible_bias
+        return Problem(Quadratic(visible_bias, along[:, 1:], bias, score.coupled, couplings), walls)
+
+    def visible(self, x: Point) -> tuple[Fraction, ...]:
+        """Return the visible point with coordinates `x`."""
+        v = x if self.frame is None else np.array([1, *x], dtype=object) @ self.frame
+        return tuple(map(Fraction, v))

@@ -1,0 +1,159 @@
+"""An index over the survivors that finds, at a point, one that scores as well as a given one.
+
+It is a binary tree over the sorted states. A subtree is skipped where the unit that it fixes
+would rather flip in every state below it. A state that is best at the point is never skipped.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from softdeep.regions.arrays import Array
+from softdeep.regions.counting.kernels.farkas import EPS, ROW_ERROR
+from softdeep.regions.counting.kernels.jit import helper, kernel
+from softdeep.regions.counting.kernels.units import Units, flip_constant
+from softdeep.regions.counting.limbs import LIMB_BITS
+from softdeep.regions.counting.pieces import Pieces
+
+NO_RIVAL, OVERFLOW = -1, -2
+_LEAF_SIZE = 8
+_LIMB = float(1 << LIMB_BITS)
+
+
+class Index(NamedTuple):
+    """The survivors and, in preorder, the tree's nodes.
+
+    Node i covers the states from ``starts[i]`` on, and ``skips[i]`` is the next node outside it.
+    ``tests[i]`` is 2 × unit + value, and ``bounds[i]`` the largest constant of that unit's row.
+    """
+
+    states: Array
+    floats: Array
+    largest: Array
+    slopes: Array
+    intercepts: Array
+    starts: Array
+    skips: Array
+    tests: Array
+    bounds: Array
+
+
+def build_index(units: Units, states: Array, pieces: Pieces) -> Index:
+    """Index distinct `states`, which must be in lexicographic order."""
+    count, n = states.shape
+    nodes = [np.empty(2 * count + 1, dtype) for dtype in (np.int32, np.int32, np.int32, np.float64)]
+    index = Index(states, pieces.floats, pieces.largest, pieces.slopes, pieces.intercepts, *nodes)
+    _grow(units, index, np.zeros((n + 2, 2), np.int64))
+    return index
+
+
+@kernel
+def _grow(units: Units, index: Index, stack: Array) -> None:
+    """Fill in the nodes; `stack` holds the current node's ancestors, each with its end."""
+    states = index.states
+    node, start, stop, height = 0, 0, len(states), 0
+    index.tests[0], index.bounds[0] = 0, np.inf
+    while True:
+        index.starts[node] = start
+        stack[height, 0], stack[height, 1] = node, stop
+        height += 1
+        node += 1
+        if stop - start > _LEAF_SIZE:
+            unit = _first_difference(states, start, stop - 1)
+            stop = start
+            while states[stop, unit] == 0:
+                stop += 1
+        else:
+            start = stop
+            while height and stack[height - 1, 1] == start:
+                height -= 1
+                index.skips[stack[height, 0]] = node
+            if height == 0:
+                index.starts[node] = start
+                return
+            stop = stack[height - 1, 1]
+            unit = _first_difference(states, start - 1, start)
+        index.tests[node] = 2 * unit + states[start, unit]
+        bound = -np.inf
+        for member in range(start, stop):
+            bound = max(bound, flip_constant(units, states[member], unit))
+        index.bounds[node] = bound
+
+
+@helper
+def _first_difference(states: Array, first: int, second: int) -> int:
+    unit = 0
+    while states[first, unit] == states[second, unit]:
+        unit += 1
+    return unit
+
+
+@helper
+def write_difference(index: Index, own: int, other: int, row: Array) -> None:
+    """Write piece `own` minus piece `other`, subtracting exactly before rounding."""
+    d = len(row) - 1
+    for j in range(d + 1):
+        value = 0.0
+        if j < d:
+            for k in range(index.slopes.shape[2] - 1, -1, -1):
+                value = value * _LIMB + (index.slopes[own, j, k] - index.slopes[other, j, k])
+        else:
+            for k in range(index.intercepts.shape[1] - 1, -1, -1):
+                value = value * _LIMB + (index.intercepts[own, k] - index.intercepts[other, k])
+        row[j] = value
+
+
+@helper
+def surely_positive(row: Array, point: Array) -> bool:
+    """Return whether the integer row that `row` stands for is certainly positive at `point`."""
+    d = len(row) - 1
+    value, size = row[d], abs(row[d])
+    for j in range(d):
+        value += row[j] * point[j]
+        size += abs(row[j] * point[j])
+    return bool(value > (ROW_ERROR + (d + 2) * EPS) * size)
+
+
+@helper
+def _score(index: Index, member: int, point: Array) -> float:
+    d = len(point) - 1
+    score = index.floats[member, d]
+    for j in range(d):
+        score += index.floats[member, j] * point[j]
+    return float(score)
+
+
+@helper
+def find_rival(units: Units, index: Index, own: int, point: Array, reach: Array, row: Array) -> int:
+    """Return the best survivor that may match `own` at `point`, or NO_RIVAL if surely none does."""
+    d = len(point) - 1
+    gamma = ROW_ERROR + (d + 2) * EPS
+    total = index.largest[d]
+    for j in range(d):
+        total += index.largest[j] * abs(point[j])
+    for unit in range(len(units.slopes)):
+        value, size = 0.0, 0.0
+        for j in range(d):
+            value += units.slopes[unit, j] * point[j]
+            size += abs(units.slopes[unit, j] * point[j])
+        reach[2 * unit], reach[2 * unit + 1] = gamma * size - value, gamma * size + value
+        if not size + total < 1e300:
+            return OVERFLOW
+    score, error = _score(index, own, point), 2 * gamma * total
+    rival, best = NO_RIVAL, score - error
+    node, end = 0, index.skips[0]
+    while node < end:
+        if reach[index.tests[node]] + index.bounds[node] < 0:
+            node = index.skips[node]
+            continue
+        # Only a leaf starts before the next node does.
+        for other in range(index.starts[node], index.starts[node + 1]):
+            value = _score(index, other, point)
+            if value >= best and other != own:
+                if value <= score + error:
+                    write_difference(index, own, other, row)
+                    if surely_positive(row, point):
+                        continue
+                rival, best = other, value
+        node += 1
+    return rival

@@ -1,0 +1,145 @@
+"""The counting problem in integers: which states score highest somewhere between the walls."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+
+import numpy as np
+
+from softdeep.regions.arrays import Array, to_integers
+from softdeep.regions.machines.graph import components
+from softdeep.regions.machines.quadratic import Quadratic
+
+Point = list[Fraction]
+
+
+@dataclass(frozen=True)
+class Problem:
+    """A score in Python ints, on the open set where a·x + c > 0 for each row (a, c) of `walls`.
+
+    That set is a box or a whole space: each wall bounds one coordinate.
+    """
+
+    score: Quadratic
+    walls: Array
+
+    @property
+    def slopes(self) -> Array:
+        """Each unit's weights on the coordinates."""
+        return self.score.slopes
+
+    @property
+    def bias(self) -> Array:
+        """Each unit's bias."""
+        return self.score.bias
+
+    @cached_property
+    def couplings(self) -> Array:
+        """The symmetric matrix of couplings between all units."""
+        return self.score.between(np.arange(self.n_units), np.arange(self.n_units))
+
+    @property
+    def n_units(self) -> int:
+        """The number of hidden units."""
+        return len(self.bias)
+
+    @property
+    def dimension(self) -> int:
+        """The number of coordinates."""
+        return int(self.slopes.shape[1])
+
+    @cached_property
+    def sloped(self) -> Array:
+        """Whether each unit has a weight on some coordinate."""
+        return np.asarray((self.slopes != 0).any(axis=1))
+
+    @cached_property
+    def bits(self) -> int:
+        """The length of the longest number."""
+        arrays = self.slopes, self.bias, self.score.couplings, self.walls
+        return max(int(abs(array).max(initial=0)) for array in arrays).bit_length()
+
+    def limits(self, axis: int) -> tuple[Fraction | None, Fraction | None]:
+        """Return the least and the greatest value of a coordinate, or None where there is none."""
+        ends = {w[axis] > 0: Fraction(-w[-1], w[axis]) for w in self.walls if w[axis]}
+        return ends.get(True), ends.get(False)
+
+    def select(self, units: Array, axes: Array) -> "Problem":
+        """Return the problem of these units, in this order, on these coordinates."""
+        coupled = np.flatnonzero(np.isin(units, self.score.coupled))
+        couplings = self.score.between(units[coupled], units[coupled])
+        slopes = self.slopes[np.ix_(units, axes)]
+        score = Quadratic(np.zeros(len(axes), object), slopes, self.bias[units], coupled, couplings)
+        walls = self.walls[(self.walls[:, axes] != 0).any(axis=1)]
+        return Problem(score, walls[:, np.append(axes, -1)])
+
+    def independent_parts(self) -> list[tuple[Array, Array]]:
+        """Return the units and the coordinates of each part that no weight joins to another.
+
+        Units with no weight at all share one part, and coordinates with none belong to no part.
+        """
+        coupled, d = self.score.coupled, self.dimension
+        seen = self.slopes != 0
+        plain = np.setdiff1d(np.arange(self.n_units), coupled)
+        # An uncoupled unit matters only by joining the coordinates that it sees.
+        linked = np.zeros((d + len(coupled),) * 2, dtype=bool)
+        for row in seen[plain[self.sloped[plain]]]:
+            linked[row.argmax(), :d] |= row
+        linked[d:, :d], linked[d:, d:] = seen[coupled], self.score.couplings != 0
+        linked |= linked.T
+        np.fill_diagonal(linked, False)
+        parts = [(plain[~self.sloped[plain]], plain[:0])]
+        for nodes in components(linked):
+            axes = nodes[nodes < d]
+            seeing = np.flatnonzero(seen[:, axes].any(axis=1))
+            parts.append((np.union1d(seeing, coupled[nodes[nodes >= d] - d]), axes))
+        return [(units, axes) for units, axes in parts if len(units)]
+
+    def balanced(self) -> tuple["Problem", Point]:
+        """Return the problem with the least integers and with columns of similar size.
+
+        Coordinate j of this problem is that of the new one times ``steps[j]``, also returned.
+        """
+        score = self.score
+        divisor = math.gcd(*score.bias, *score.couplings.flat) or 1
+        divisors = np.array([math.gcd(*column) or 1 for column in self.slopes.T], dtype=object)
+        slopes = self.slopes // divisors
+        lengths = [int(abs(column).max(initial=0)).bit_length() for column in slopes.T]
+        factors = np.array([1 << max(0, max(lengths) - n - 2) for n in lengths], dtype=object)
+        steps = [Fraction(f * divisor, g) for f, g in zip(factors, divisors, strict=True)]
+        walls = np.zeros_like(self.walls)
+        for new, old in zip(walls, self.walls * np.array([*steps, 1], dtype=object), strict=True):
+            new[:] = primitive(to_integers(old)[0].tolist())
+        constants = score.bias // divisor, score.coupled, score.couplings // divisor
+        return Problem(Quadratic(score.visible_bias, slopes * factors, *constants), walls), steps
+
+
+@dataclass(frozen=True)
+class Tally:
+    """Proven bounds on a problem's count.
+
+    If they meet, ``find(i)`` is region i's state and witness. `weak` and `shares` are given only
+    for a count over finitely many points.
+    """
+
+    lower: int
+    upper: int
+    method: str
+    find: Callable[[int], tuple[Array, Point]] | None = None
+    weak: int | None = None
+    shares: Sequence[Fraction] = ()
+
+
+def primitive(row: list[int]) -> list[int]:
+    """Return `row` divided by its greatest common divisor."""
+    divisor = math.gcd(*row) or 1
+    return [entry // divisor for entry in row]
+
+
+def between(low: Fraction | None, high: Fraction | None) -> Fraction:
+    """Return a point strictly inside an interval whose ends may be missing."""
+    if low is None:
+        return Fraction(0 if high is None else math.floor(high) - 1)
+    return Fraction(math.ceil(low) + 1) if high is None else (low + high) / 2

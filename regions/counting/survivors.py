@@ -1,0 +1,204 @@
+"""Step 1 of the search: the states that no single flip improves, somewhere in the domain.
+
+Every region's state is among them. A few others may be too, since a node is pruned only on proof.
+"""
+
+import math
+import time
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from softdeep.regions.arrays import Array
+from softdeep.regions.counting.budget import WAY_OUT, Budget
+from softdeep.regions.counting.exact_lp import Empty, interior_point
+from softdeep.regions.counting.nodes import (
+    ALIVE,
+    DOUBTFUL,
+    OPEN,
+    PRUNED,
+    UNSEEN,
+    Findings,
+    children,
+    depths,
+    lexicographic_order,
+)
+from softdeep.regions.counting.pieces import bytes_per_piece
+from softdeep.regions.counting.problem import Problem
+from softdeep.regions.errors import TooLargeError
+from softdeep.regions.progress import report_progress
+
+if TYPE_CHECKING:
+    from softdeep.regions.counting.kernels.branch import Explorer
+
+MAX_UNITS = 1_000
+MAX_DIMENSION = 100
+# About an hour, and about 4 GB. A node's work and a survivor's size are counted in units.
+MAX_WORK = 5e11
+MAX_SURVIVOR_BYTES = 4e9
+# Up to so many units, Python finishes before numba has loaded.
+_FEW_UNITS = 6
+# Longer integers would overflow a float when they are added up.
+_FLOAT_BITS = 900
+
+
+def wants_kernels(problem: Problem) -> bool:
+    """Return whether the compiled search can take `problem`, and is worth loading for it."""
+    return problem.n_units > _FEW_UNITS and problem.bits <= _FLOAT_BITS
+
+
+def unit_order(problem: Problem) -> Array:
+    """Return an order that lets the search prune early."""
+    shift = max(0, problem.bits - _FLOAT_BITS // 2)
+    couplings = (abs(problem.couplings) >> shift).astype(np.float64)
+    return np.argsort(-couplings.sum(axis=1), kind="stable")
+
+
+def flip_rows(problem: Problem, node: Array) -> list[list[int]]:
+    """Return the walls, then a row for each fixed unit: it is positive where that may be stable."""
+    depth = int((node != OPEN).sum())
+    signs = 2 * node[:depth].astype(object) - 1
+    links = problem.couplings[:depth] * signs[:, None]
+    constants = signs * problem.bias[:depth] + links[:, node == 1].sum(axis=1)
+    constants += np.maximum(links[:, depth:], 0).sum(axis=1)
+    # A unit without a slope is off on a tie, and in integers −c ≥ 0 is −c + 1 > 0.
+    constants += (~problem.sloped[:depth] & (node[:depth] == 0)).astype(object)
+    rows = np.column_stack([problem.slopes[:depth] * signs[:, None], constants])
+    return [*problem.walls.tolist(), *rows.tolist()]
+
+
+@dataclass
+class Survivors:
+    """The sorted surviving states, the nodes not reached in time and, if kept, the pruned ones."""
+
+    states: Array
+    pending: Array
+    pruned: list[Findings] = field(default_factory=list)
+
+    @property
+    def upper_bound(self) -> int:
+        """The number of states that have not been ruled out."""
+        n_open = np.bincount((self.pending == OPEN).sum(axis=1)).tolist()
+        return len(self.states) + sum(count << n for n, count in enumerate(n_open))
+
+
+class Tree:
+    """The search tree of one problem. With `keep_pruned`, each proof's rows are recorded."""
+
+    def __init__(self, problem: Problem, *, keep_pruned: bool = False) -> None:
+        self._problem, self._keep_pruned = problem, keep_pruned
+        self._width = (problem.dimension + 1) * keep_pruned
+        self._root = np.full((1, problem.n_units), OPEN, np.uint8)
+        self._compiled = wants_kernels(problem)
+        self._node_work = problem.n_units * (problem.dimension + 4) / 8 + problem.dimension**3 / 16
+        self._explorers: list[Explorer] = []
+
+    def survivors(self, budget: Budget) -> Survivors:
+        """Search the whole tree, or as much of it as `budget` allows."""
+        n = self._problem.n_units
+        found, pruned, pending = [self._root[:0]], [], self._root
+        most_effort = int(4e6 / self._node_work) + 16
+        effort, count = min(256, most_effort), 0
+        # Only a search that is taking a while needs to be asked whether it will ever end.
+        forecast_at = math.inf if budget.limited else time.monotonic() + 0.5
+        while len(pending) and not budget.spent:
+            findings = self._advance(pending, n, effort, budget)
+            found.append(findings.nodes[findings.kinds == ALIVE])
+            pending = findings.nodes[findings.kinds == UNSEEN]
+            if self._keep_pruned:
+                pruned.append(Findings(*(array[findings.kinds == PRUNED] for array in findings)))
+            effort, count = min(8 * effort, most_effort), count + len(found[-1])
+            if count > self._max_survivors:
+                raise TooLargeError(f"over {count:,} states survive the search; {WAY_OUT}")
+            if len(pending) and time.monotonic() > forecast_at:
+                forecast_at = math.inf
+                self._refuse_if_hopeless(budget)
+            report_progress("searching states", 1 - float((0.5 ** depths(pending)).sum()))
+        states = np.concatenate(found)
+        return Survivors(states[lexicographic_order(states)], pending, pruned)
+
+    @cached_property
+    def _max_survivors(self) -> int:
+        # Its state and its piece are each held about three times over.
+        return int(
+            MAX_SURVIVOR_BYTES / (3 * (self._problem.n_units + bytes_per_piece(self._problem)))
+        )
+
+    def _advance(self, nodes: Array, stop_depth: int, effort: int, budget: Budget) -> Findings:
+        """Search below `nodes` for a while. No node is left DOUBTFUL."""
+        nodes = nodes[np.argsort(-depths(nodes), kind="stable")]
+        if self._compiled:
+            findings = self._run_kernel(nodes, stop_depth, effort)
+        else:
+            findings = Findings.of(nodes, UNSEEN, self._width)
+            findings.kinds[:256] = DOUBTFUL
+        doubtful = np.flatnonzero(findings.kinds == DOUBTFUL)
+        for i in doubtful:
+            findings.kinds[i] = UNSEEN if budget.spent else self._decide(findings, i)
+        inner = doubtful[findings.kinds[doubtful] == ALIVE]
+        inner = inner[depths(findings.nodes[inner]) < stop_depth]
+        if not len(inner):
+            return findings
+        rest = Findings(*(np.delete(array, inner, axis=0) for array in findings))
+        return Findings.join(
+            [rest, Findings.of(children(findings.nodes[inner]), UNSEEN, self._width)]
+        )
+
+    def _decide(self, findings: Findings, i: int) -> int:
+        rows = flip_rows(self._problem, findings.nodes[i])
+        outcome = interior_point(rows, self._problem.dimension)
+        if not isinstance(outcome, Empty):
+            return ALIVE
+        findings.supports[i] = ([*outcome.multipliers] + [-1] * self._width)[: self._width]
+        return PRUNED
+
+    def _run_kernel(self, nodes: Array, stop_depth: int, effort: int) -> Findings:
+        from softdeep.regions.counting.kernels.branch import Explorer
+        from softdeep.regions.counting.kernels.jit import N_THREADS, in_parallel
+
+        n_jobs = min(N_THREADS, len(nodes))
+        while len(self._explorers) < n_jobs:
+            self._explorers.append(Explorer(self._problem, keep_pruned=self._keep_pruned))
+        jobs = [
+            (self._explorers[i], nodes[i::n_jobs].copy(), stop_depth, effort) for i in range(n_jobs)
+        ]
+        return Findings.join(in_parallel(Explorer.__call__, jobs))
+
+    def forecast(self, budget: Budget, sample_size: int = 64) -> tuple[float, float]:
+        """Estimate the numbers of nodes and of survivors, following a sample down the levels."""
+        random = np.random.default_rng(0)
+        level, weight, n_nodes = self._root, 1.0, 1.0
+        for depth in range(1, self._problem.n_units + 1):
+            n_nodes += 2 * weight * len(level)
+            if not len(level) or n_nodes * self._node_work > MAX_WORK:
+                break
+            findings = self._advance(children(level), depth, 2 * sample_size, budget)
+            level = findings.nodes[findings.kinds == ALIVE]
+            if len(level) > sample_size:
+                weight *= len(level) / sample_size
+                level = random.choice(level, sample_size, replace=False)
+        return n_nodes, weight * len(level)
+
+    def _refuse_if_hopeless(self, budget: Budget) -> None:
+        n_nodes, n_survivors = self.forecast(budget)
+        slowness = 1 if self._compiled else 1000
+        if n_nodes * self._node_work * slowness > MAX_WORK:
+            size = f"visit over 10^{int(math.log10(n_nodes))} partial states"
+        elif n_survivors > 2 * self._max_survivors:
+            size = f"hold about 10^{round(math.log10(n_survivors))} states in memory"
+        else:
+            return
+        raise TooLargeError(
+            f"the search over {self._problem.n_units} hidden units would {size}; {WAY_OUT}"
+        )
+
+
+def check_searchable(problem: Problem) -> None:
+    """Refuse a problem whose tree or whose programs are too large to start on."""
+    if problem.n_units > MAX_UNITS or problem.dimension > MAX_DIMENSION:
+        raise TooLargeError(
+            f"the search takes {MAX_UNITS:,} connected hidden units in {MAX_DIMENSION} dimensions, "
+            f"got {problem.n_units:,} in {problem.dimension:,}; {WAY_OUT}"
+        )

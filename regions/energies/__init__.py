@@ -1,0 +1,1 @@
+"""Energies by exact enumeration, with unconnected units summed out."""

@@ -1,0 +1,280 @@
+"""The state of least energy, decided exactly, and its energy.
+
+Floats find the best state and the runner-up. Where a rigorous bound on their rounding cannot
+separate the two, integers decide among the states that are still in the running.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from softdeep.regions.arrays import (
+    Array,
+    Numbers,
+    approximately,
+    integer_product,
+    states_at,
+    to_integers,
+)
+from softdeep.regions.energies.enumeration import Enumeration, Part, in_float_range
+from softdeep.regions.energies.inputs import Batch
+from softdeep.regions.errors import InputError
+from softdeep.regions.machines.machine import Machine, check_machine
+from softdeep.regions.machines.quadratic import Quadratic, exact_pair_scores
+
+# Added to every magnitude, so that the error bound also covers numbers that underflow.
+_TINY = 1e-150
+
+
+class Energies:
+    """Evaluates E(v, h) for rows of points and states."""
+
+    def __init__(self, score: Quadratic, *, exact: bool) -> None:
+        self._score, self._exact = score, exact
+
+    @cached_property
+    def integers(self) -> tuple[Quadratic, int]:
+        """The score in Python ints, and the multiplier that makes it so."""
+        return self._score.in_integers()
+
+    def integer_fields(self, points: Array) -> tuple[Array, Array, int]:
+        """Return the points' and the fields' numerators, and the points' denominator."""
+        score, _ = self.integers
+        numerators, denominator = to_integers(points)
+        fields = integer_product(numerators, score.slopes.T) + score.bias * denominator
+        return numerators, fields, denominator
+
+    def __call__(self, points: Array, states: Array) -> Array:
+        return (
+            self._in_fractions(points, states) if self._exact else self._in_floats(points, states)
+        )
+
+    def _in_fractions(self, points: Array, states: Array) -> Array:
+        score, scale = self.integers
+        numerators, fields, denominator = self.integer_fields(points)
+        totals = integer_product(numerators, score.visible_bias[:, None])[:, 0]
+        totals += (fields * states).sum(axis=1)
+        totals += exact_pair_scores(states[:, score.coupled], score.couplings) * denominator
+        return np.array([Fraction(-t, scale * denominator) for t in totals], dtype=object)
+
+    @np.errstate(all="ignore")
+    def _in_floats(self, points: Array, states: Array) -> Array:
+        score, v, h = self._score.converted(approximately), approximately(points), 1.0 * states
+        on = h[:, score.coupled]
+        totals = v @ score.visible_bias + ((v @ score.slopes.T + score.bias) * h).sum(axis=1)
+        return in_float_range(0.0 - totals - (on @ np.tril(score.couplings) * on).sum(axis=1))
+
+
+@dataclass(frozen=True)
+class Doubt:
+    """Points at which floats could not single out one part's best state.
+
+    No state whose float score is below the point's entry in `floors` can be a minimiser.
+    """
+
+    part: Part
+    rows: Array
+    points: Array
+    fields: Array
+    floors: Array
+
+
+class Minimiser:
+    """Finds the lexicographically first state of least energy at each point."""
+
+    def __init__(self, enumeration: Enumeration, *, exact: bool) -> None:
+        self._enumeration = enumeration
+        self.energies = Energies(enumeration.score, exact=exact)
+
+    def states(self, points: Array) -> Array:
+        """Return one 0/1 row for each row of `points`."""
+        states, doubts = self.screen(points)
+        for doubt in doubts:
+            winners: dict[int, tuple[int, bytes]] = {}
+            for row, score, state, _ in self.contenders(doubt):
+                entry = (-score, state.tobytes())
+                winners[row] = min(winners.get(row, entry), entry)
+            for row, (_, best) in winners.items():
+                states[row, doubt.part.units] = np.frombuffer(best, np.uint8)
+        return states
+
+    @np.errstate(all="ignore")
+    def screen(self, points: Array) -> tuple[Array, list[Doubt]]:
+        """Return states that are the only minimisers, apart from the doubts that come with them."""
+        floats = self._enumeration.floats
+        fields = self._enumeration.fields(points)
+        sizes = (abs(approximately(points)) + _TINY) @ (abs(floats.slopes.T) + _TINY)
+        sizes += abs(floats.bias)
+        states, doubts = np.zeros(fields.shape, dtype=np.uint8), []
+        for part in self._enumeration.parts:
+            error = _rounding_bound(part, sizes, points.shape[1])
+            best, runner_up, index = self._two_best(part, fields)
+            listed = states_at(len(part.listed), index)
+            inputs = fields[:, part.summed] + listed @ part.to_summed
+            states[:, part.listed], states[:, part.summed] = listed, inputs > 0
+            # Written so that a NaN, from overflow, counts as doubt.
+            sure = (best - runner_up > 2 * error) & (abs(inputs) > error[:, None]).all(axis=1)
+            if not sure.all():
+                rows = np.flatnonzero(~sure)
+                doubts.append(
+                    Doubt(part, rows, points[rows], fields[rows], (best - 2 * error)[rows])
+                )
+        return states, doubts
+
+    def _two_best(self, part: Part, fields: Array) -> tuple[Array, Array, Array]:
+        best, runner_up = np.full((2, len(fields)), -np.inf)
+        index = np.zeros(len(fields), dtype=np.int64)
+        for block in self._enumeration.blocks(part, fields):
+            rows, scores = block.rows, block.hard_scores()
+            at = np.arange(len(scores)), scores.argmax(axis=1)
+            top = scores[at]
+            scores[at] = np.minimum(top, best[rows])
+            runner_up[rows] = np.maximum(runner_up[rows], scores.max(axis=1))
+            index[rows] = np.where(top > best[rows], block.first + at[1], index[rows])
+            best[rows] = np.maximum(best[rows], top)
+        return best, runner_up, index
+
+    def contenders(self, doubt: Doubt) -> Iterator[tuple[int, int, Array, Array]]:
+        """Yield a row, an exact score, a state of the part, and which of its units are indifferent.
+
+        Those units are off, and turning on any of them keeps the score. In this form every
+        minimiser is yielded, along with some states that are nearly as good.
+        """
+        part, (score, _) = doubt.part, self.energies.integers
+        _, fields, denominator = self.energies.integer_fields(doubt.points)
+        among = score.between(part.listed, part.listed) * denominator
+        across = score.between(part.listed, part.summed) * denominator
+        order = np.argsort(np.concatenate([part.listed, part.summed]))
+        for rows, numbers in _in_the_running(doubt):
+            listed = states_at(len(part.listed), numbers)
+            inputs = fields[np.ix_(rows, part.summed)] + integer_product(listed, across)
+            scores = (fields[np.ix_(rows, part.listed)] * listed).sum(axis=1)
+            scores += exact_pair_scores(listed, among) + np.maximum(inputs, 0).sum(axis=1)
+            states = np.hstack([listed, inputs > 0])[:, order]
+            indifferent = np.hstack([np.zeros(listed.shape, bool), inputs == 0])[:, order]
+            yield from zip(doubt.rows[rows].tolist(), scores, states, indifferent, strict=True)
+
+
+def _in_the_running(doubt: Doubt) -> Iterator[tuple[Array, Array]]:
+    blocks = doubt.part.blocks(doubt.fields)
+    while True:
+        # A generator must not yield inside errstate, which would leak to its caller.
+        with np.errstate(all="ignore"):
+            if (block := next(blocks, None)) is None:
+                return
+            rows, columns = np.nonzero(~(block.hard_scores() < doubt.floors[block.rows, None]))
+        if len(rows):
+            yield block.rows.start + rows, block.first + columns
+
+
+def _rounding_bound(part: Part, sizes: Array, n_visible: int) -> Array:
+    """Bound the error of any float score or input of `part`, at each row; ∞ if one may overflow.
+
+    Each is a sum of some of the terms in `total`, and no term passes through more than `steps`
+    roundings, so the standard bound for sums applies, here with a factor of two to spare.
+    """
+    total = sizes[:, part.units].sum(axis=1) + abs(part.among_listed).sum()
+    total += abs(part.to_summed).sum()
+    steps = n_visible + 3 * len(part.units) + 10
+    return np.where(total < 1e300, steps * np.finfo(np.float64).eps * total + 1e-290, np.inf)
+
+
+def hard_min_state(machine: Machine, v: Numbers) -> Any:
+    """Return the hidden state H that minimises E(v, H); of several, the lexicographically first.
+
+    The choice is exact for floats too. The result has shape (n_hidden,) or (batch, n_hidden), with
+    the hidden layers in order.
+
+    Examples
+    --------
+    >>> from softdeep.regions import gbm
+    >>> hard_min_state(gbm(3), [5.5]).tolist()
+    [0, 1, 1]
+    """
+    batch, minimiser = _prepare(machine, v)
+    return batch.shaped(batch.map(minimiser.states, machine.n_hidden).astype(np.int64))
+
+
+def hard_min_free_energy(machine: Machine, v: Numbers) -> Any:
+    """Return F̂(v) = min_H E(v, H), Kiwaki's Definition 1.
+
+    `v` has shape (n_visible,) or (batch, n_visible) and may be any real point. The result is in
+    Fractions if the machine and `v` are both exact, and in floats otherwise. The cost is
+    exponential in the coupled hidden units that cannot be summed out.
+
+    Examples
+    --------
+    >>> from softdeep.regions import gbm
+    >>> hard_min_free_energy(gbm(3), ["7/2"]), hard_min_free_energy(gbm(3), [3.5])
+    (Fraction(-8, 1), -8.0)
+    """
+    batch, minimiser = _prepare(machine, v)
+
+    def lowest(points: Array) -> Array:
+        return minimiser.energies(points, minimiser.states(points))
+
+    return batch.shaped(batch.map(lowest, machine.n_hidden))
+
+
+def _prepare(machine: Machine, v: Numbers) -> tuple[Batch, Minimiser]:
+    check_machine(machine)
+    batch = Batch(v, machine.n_visible)
+    enumeration = Enumeration(Quadratic.of(machine), len(batch.rows), "minimising the energy")
+    return batch, Minimiser(enumeration, exact=machine.exact and batch.exact)
+
+
+def energy(machine: Machine, v: Numbers, state: Numbers) -> Any:
+    """Return E(v, H) for a 0/1 hidden `state`; either or both may be a batch.
+
+    The result is in Fractions if the machine and `v` are both exact, and in floats otherwise.
+
+    Examples
+    --------
+    >>> from softdeep.regions import gbm
+    >>> energy(gbm(3), [1], [1, 1, 1])
+    Fraction(14, 1)
+    """
+    check_machine(machine)
+    points, states = Batch(v, machine.n_visible), Batch(state, machine.n_hidden, "state")
+    if not ((states.rows == 0) | (states.rows == 1)).all():
+        raise InputError("state may hold only 0 and 1")
+    if not (points.single or states.single or len(points.rows) == len(states.rows)):
+        raise InputError(f"v has {len(points.rows)} rows and state has {len(states.rows)}")
+    longer = states if points.single else points
+    v_rows, h_rows = (
+        np.broadcast_to(rows, (len(longer.rows), rows.shape[1]))
+        for rows in (points.rows, states.rows.astype(np.uint8))
+    )
+    energies = Energies(Quadratic.of(machine), exact=machine.exact and points.exact)
+    return longer.shaped(energies(v_rows, h_rows))
+
+
+@dataclass(frozen=True)
+class GroundState:
+    """The state of least energy over all units; of several, the lexicographically first."""
+
+    visible: tuple[int, ...]
+    hidden: tuple[int, ...]
+    energy: Fraction | float
+
+
+def ground_state(machine: Machine) -> GroundState:
+    """Return the 0/1 state of all units, visible ones included, with the least energy.
+
+    Examples
+    --------
+    >>> from softdeep.regions import gbm
+    >>> ground_state(gbm(2))
+    GroundState(visible=(1,), hidden=(0, 1), energy=Fraction(-1, 1))
+    """
+    check_machine(machine)
+    score = Quadratic.of(machine, clamp_visible=False)
+    minimiser = Minimiser(Enumeration(score, 1, "minimising the energy"), exact=machine.exact)
+    nowhere = np.zeros((1, 0))
+    states = minimiser.states(nowhere)
+    bits, split = tuple(states[0].tolist()), machine.n_visible
+    return GroundState(bits[:split], bits[split:], minimiser.energies(nowhere, states).item(0))

@@ -1,0 +1,1 @@
+"""The machine type, its patterns of links and the constructions."""

@@ -1,0 +1,86 @@
+"""A machine's energy with the layers forgotten: fields on units, and couplings between them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from softdeep.regions.arrays import Array, integer_product, over_one_denominator
+from softdeep.regions.errors import TooLargeError
+from softdeep.regions.machines.layers import layer_slices
+from softdeep.regions.machines.machine import Machine
+
+MAX_COUPLED_UNITS = 10_000
+
+
+@dataclass(frozen=True)
+class Quadratic:
+    """The score −E(v, h) = visible_bias·v + h·(slopes v + bias) + gᵀ couplings g / 2.
+
+    Here g = h[coupled], the units with a link to another free unit. Only they have a row in the
+    symmetric matrix `couplings`, so a wide RBM costs no more than its weights.
+    """
+
+    visible_bias: Array
+    slopes: Array
+    bias: Array
+    coupled: Array
+    couplings: Array
+
+    @classmethod
+    def of(cls, machine: Machine, *, clamp_visible: bool = True) -> "Quadratic":
+        """Return the score of the hidden units given v, or of every unit if v is not clamped."""
+        first = int(clamp_visible)
+        dtype = machine.biases[0].dtype
+        spans = dict(enumerate(layer_slices(machine.layers[first:]), start=first))
+        bias = np.concatenate([np.zeros(0, dtype), *machine.biases[first:]])
+        visible_bias = machine.biases[0] if clamp_visible else np.zeros(0, dtype)
+        slopes = np.zeros((len(bias), len(visible_bias)), dtype)
+        inner = {(k, l): block for (k, l), block in machine.weights.items() if l >= first}
+        for (k, l), block in machine.weights.items():
+            if l < first:
+                slopes[spans[k]] = block
+        linked = np.zeros(len(bias), dtype=bool)
+        for (k, l), block in inner.items():
+            linked[spans[k]] |= (block != 0).any(axis=1)
+            linked[spans[l]] |= (block != 0).any(axis=0)
+        coupled = np.flatnonzero(linked)
+        if len(coupled) > MAX_COUPLED_UNITS:
+            raise TooLargeError(
+                f"{len(coupled):,} units are coupled; exact work takes {MAX_COUPLED_UNITS:,}"
+            )
+        couplings = np.zeros((len(coupled),) * 2, dtype)
+        places = dict(
+            zip(spans, layer_slices(linked[s].sum() for s in spans.values()), strict=True)
+        )
+        for (k, l), block in inner.items():
+            kept = block[linked[spans[k]]][:, linked[spans[l]]]
+            couplings[places[k], places[l]], couplings[places[l], places[k]] = kept, kept.T
+        return cls(visible_bias, slopes, bias, coupled, couplings)
+
+    def converted(self, convert: Callable[[Array], Array]) -> "Quadratic":
+        """Return the score with `convert` applied to each array of parameters."""
+        visible_bias, slopes, bias, couplings = map(convert, self._parameters())
+        return Quadratic(visible_bias, slopes, bias, self.coupled, couplings)
+
+    def in_integers(self) -> tuple["Quadratic", int]:
+        """Return a positive multiple of the score that has Python ints, and the multiplier."""
+        (visible_bias, slopes, bias, couplings), scale = over_one_denominator(*self._parameters())
+        return Quadratic(visible_bias, slopes, bias, self.coupled, couplings), scale
+
+    def _parameters(self) -> tuple[Array, ...]:
+        return self.visible_bias, self.slopes, self.bias, self.couplings
+
+    def between(self, rows: Array, columns: Array) -> Array:
+        """Return the block of couplings between two sets of units."""
+        block = np.zeros((len(rows), len(columns)), self.couplings.dtype)
+        in_rows, in_columns = np.isin(rows, self.coupled), np.isin(columns, self.coupled)
+        places = (np.searchsorted(self.coupled, u) for u in (rows[in_rows], columns[in_columns]))
+        block[np.ix_(in_rows, in_columns)] = self.couplings[np.ix_(*places)]
+        return block
+
+
+def exact_pair_scores(states: Array, couplings: Array) -> Array:
+    """Return hᵀ couplings h / 2 for each 0/1 row h of `states`, with integer couplings."""
+    scores: Array = (integer_product(states, np.tril(couplings)) * states).sum(axis=1)
+    return scores
