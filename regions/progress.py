@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
+COMPILING = "compiling (first run only)"
+
 _listener: ContextVar[Callable[[str, float], None] | None] = ContextVar("listener", default=None)
 
 

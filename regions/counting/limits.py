@@ -55,7 +55,9 @@ def _inner_points(problem: Problem, size: int, random: np.random.Generator) -> A
         reach = abs(problem.bias).sum() + abs(problem.score.couplings).sum() + 1
         scale = np.array(reach, object) // abs(problem.slopes).sum() + 1
         spread = np.nan_to_num(approximately(np.array(scale, object)), nan=1e300).clip(max=1e300)
-        return random.normal(size=shape) * spread * 10 ** random.uniform(-1, 1, (size, 1))
+        return np.asarray(
+            random.normal(size=shape) * spread * 10 ** random.uniform(-1, 1, (size, 1))
+        )
     low, high = np.array([problem.limits(axis) for axis in range(shape[1])], dtype=object).T
     points: Array = low + (high - low) / (1 << 20) * random.integers(1, 1 << 20, shape)
     return points

@@ -12,19 +12,20 @@ _PRIME = (1 << 61) - 1
 
 
 def _flint(matrix: Array) -> Any:
-    return fmpz_mat(*matrix.shape, matrix.ravel().tolist())
+    return fmpz_mat(matrix.shape[0], matrix.shape[1], matrix.ravel().tolist())
 
 
 def pivot_columns(matrix: Array) -> Array:
     """Return a largest set of linearly independent columns."""
     exact = _flint(matrix)
     # Columns that are independent modulo a prime are independent, so full rank needs no more.
+    reduced: Any
     reduced, rank = nmod_mat(exact, _PRIME).rref()
     if rank < min(matrix.shape):
         reduced, _, rank = exact.rref()
     columns: list[int] = []
     for column in range(matrix.shape[1]):
-        if len(columns) < rank and reduced[len(columns), column] != 0:
+        if len(columns) < rank and reduced[len(columns), column]:
             columns.append(column)
     return np.array(columns, dtype=np.intp)
 

@@ -52,7 +52,7 @@ def wants_kernels(problem: Problem) -> bool:
 def unit_order(problem: Problem) -> Array:
     """Return an order that lets the search prune early."""
     shift = max(0, problem.bits - _FLOAT_BITS // 2)
-    couplings = (abs(problem.couplings) >> shift).astype(np.float64)
+    couplings = abs((problem.couplings >> shift).astype(np.float64))
     return np.argsort(-couplings.sum(axis=1), kind="stable")
 
 
@@ -135,7 +135,7 @@ class Tree:
             findings = Findings.of(nodes, UNSEEN, self._width)
             findings.kinds[:256] = DOUBTFUL
         doubtful = np.flatnonzero(findings.kinds == DOUBTFUL)
-        for i in doubtful:
+        for i in doubtful.tolist():
             findings.kinds[i] = UNSEEN if budget.spent else self._decide(findings, i)
         inner = doubtful[findings.kinds[doubtful] == ALIVE]
         inner = inner[depths(findings.nodes[inner]) < stop_depth]

@@ -84,3 +84,14 @@ def writing(path: PathLike) -> Iterator[BinaryIO]:
             draft.unlink(missing_ok=True)
     except OSError as error:
         raise InputError(f"cannot write {name}: {error.strerror or error}") from None
+
+
+def make_folder(path: PathLike) -> Path:
+    """Create a folder for output, with its parents, unless it exists."""
+    folder = as_path(path)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        reason = "a file has that name" if isinstance(error, FileExistsError) else error.strerror
+        raise InputError(f"cannot create the folder {folder}: {reason}") from None
+    return folder

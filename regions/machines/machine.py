@@ -84,7 +84,9 @@ class Machine:
         sizes = checked_layers(layers)
         blocks = _checked_weights({} if weights is None else weights, sizes)
         vectors = [] if biases is None else _checked_biases(biases, sizes)
-        dtype = np.result_type(*{a.dtype for a in (*blocks.values(), *vectors)} or {object})
+        dtype = np.result_type(
+            *{a.dtype for a in (*blocks.values(), *vectors)} or {np.dtype(object)}
+        )
 
         def stored(array: Array) -> Array:
             return read_only(exactly(array) if dtype.kind == "O" else np.asarray(array, dtype))

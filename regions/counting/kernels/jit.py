@@ -8,7 +8,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 
-from softdeep.regions.progress import report_progress
+from softdeep.regions.progress import COMPILING, report_progress
 
 F = TypeVar("F", bound=Callable[..., Any])
 T = TypeVar("T")
@@ -41,9 +41,9 @@ def kernel(function: F) -> F:
     def call(*arguments: Any) -> Any:
         if compiled.signatures:
             return compiled(*arguments)
-        report_progress("compiling, once for each installation", 0.0)
+        report_progress(COMPILING, 0.0)
         compiled.compile(tuple(numba.typeof(argument) for argument in arguments))
-        report_progress("compiling, once for each installation", 1.0)
+        report_progress(COMPILING, 1.0)
         return compiled(*arguments)
 
     return cast(F, call)

@@ -36,7 +36,7 @@ def new_program(walls: Array, capacity: int, cap: float) -> Program:
     rows, scales = np.zeros((n_rows, size)), np.zeros(n_rows)
     rows[: len(walls)] = walls
     scales[: len(walls)] = 1 / np.hypot.reduce(abs(walls[:, :-1]), axis=1, initial=0)
-    indices = [np.zeros(size, np.int64) for _ in range(2)]
+    indices = np.zeros(size, np.int64), np.zeros(size, np.int64)
     return Program(rows, scales, np.arange(n_rows), np.zeros(size), np.zeros(size), *indices, cap)
 
 

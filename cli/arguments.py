@@ -1,0 +1,65 @@
+"""Arguments that name a machine, a point or a domain."""
+
+import os
+import re
+
+from softdeep import regions
+from softdeep.cli.terminal import note
+from softdeep.regions import InputError
+from softdeep.regions.arrays import Array
+from softdeep.regions.counting.domains import Domain
+from softdeep.regions.formats.table import read_table
+from softdeep.regions.scalars import Exact, parse_number, shown
+
+_BUILT_IN = re.compile(r"(?:gbm:|bundle:(\d+),)(\d+)(:rescaled)?", re.ASCII)
+_SLICES = {"line": (regions.Line, 2), "segment": (regions.Segment, 2), "plane": (regions.Plane, 3)}
+
+
+def machine_from(model: str) -> regions.Machine:
+    """Return the built-in machine of this name, or the one in this file."""
+    if match := _BUILT_IN.fullmatch(model):
+        width, depth = (int(parse_number(size, "MODEL")) for size in (match[1] or "1", match[2]))
+        return regions.bundle(width, depth, rescaled=bool(match[3]))
+    if model.split(":")[0].lower() in ("gbm", "bundle") and not os.path.exists(model):
+        raise InputError(
+            f"{shown(model)} is no file and no built-in; those look like gbm:5, gbm:5:rescaled, "
+            "bundle:2,3 and bundle:2,3:rescaled"
+        )
+    return regions.load(model)
+
+
+def point_from(text: str, option: str) -> list[Exact]:
+    """Return the exact numbers in a list such as ``0.5,1/3``."""
+    cells = re.split(r"\s*,\s*|\s+", text.strip().strip("[]()").strip())
+    return [parse_number(cell, option) for cell in cells]
+
+
+def rows_from(path: str) -> Array:
+    """Return the table in a file, and print the notes on how it was read."""
+    table = read_table(path)
+    for text in table.notes:
+        note(f"{path}: {text}")
+    return table.rows
+
+
+def domain_from(text: str) -> Domain:
+    """Return the domain that ``--domain`` names."""
+    kind, colon, rest = text.partition(":")
+    if text in ("space", "box", "cube"):
+        return text
+    if kind == "points" and rest:
+        return regions.Points(rows_from(rest))
+    if colon and (kind == "box" or kind in _SLICES):
+        build, needed = _SLICES.get(kind, (regions.Box, 2))
+        from_file = ":" not in rest or os.path.exists(rest)
+        points = (
+            rows_from(rest) if from_file else [point_from(p, "--domain") for p in rest.split(":")]
+        )
+        if len(points) != needed:
+            raise InputError(f"--domain {kind} needs {needed} points, got {len(points)}")
+        domain: Domain = build(*points)
+        return domain
+    raise InputError(
+        f"--domain {shown(text)} is unknown; use space, box, cube, box:LOW:HIGH, line:P:Q, "
+        "segment:P:Q, plane:P:Q:R or points:FILE"
+    )

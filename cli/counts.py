@@ -1,0 +1,132 @@
+"""`softdeep count` and `softdeep chambers`."""
+
+import signal
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import click
+
+from softdeep.cli.terminal import (
+    INTERRUPTED,
+    json_option,
+    note,
+    print_json,
+    print_table,
+    showing_progress,
+)
+
+
+@contextmanager
+def _catching_ctrl_c() -> Iterator[threading.Event]:
+    """Let the first Ctrl-C ask the count to wind up; a second one ends it at once."""
+    pressed = threading.Event()
+
+    def handle(*_: object) -> None:
+        if pressed.is_set():
+            raise KeyboardInterrupt
+        pressed.set()
+
+    previous = signal.signal(signal.SIGINT, handle)
+    try:
+        yield pressed
+    finally:
+        signal.signal(signal.SIGINT, previous)
+
+
+@click.command()
+@click.argument("model")
+@click.option("--domain", default="space", show_default=True, metavar="D", help="Where to count.")
+@click.option("--regions", "listed", is_flag=True, help="List each region, with its witness.")
+@click.option(
+    "--time-limit",
+    type=click.FloatRange(min=0),
+    metavar="SECONDS",
+    help="Stop by then with proven bounds, as Ctrl-C does.",
+)
+@json_option
+def count(model: str, domain: str, listed: bool, time_limit: float | None, as_json: bool) -> int:
+    """Count the linear regions of a machine, exactly.
+
+    MODEL is a .json or .npz file, or a built-in such as gbm:5, gbm:5:rescaled or bundle:2,3.
+
+    \b
+    D is one of
+      space            all real points
+      box              [0, 1] in each coordinate
+      cube             the binary points
+      box:LOW:HIGH     as in box:-1:1 or box:0,0:1,2
+      line:P:Q         through two points, as in line:0,0:1,1
+      segment:P:Q      between two points
+      plane:P:Q:R      through three points
+      points:FILE      the rows of a table
+    The points of a box or a slice may be the rows of a table too, as in plane:FILE.
+    """
+    from softdeep import regions
+    from softdeep.cli import count_output
+    from softdeep.cli.arguments import domain_from, machine_from
+
+    machine, where = machine_from(model), domain_from(domain)
+    with showing_progress():
+        with _catching_ctrl_c() as pressed:
+            result = regions.count_regions(
+                machine, where, time_limit=time_limit, stop=pressed.is_set
+            )
+        document = count_output.summary(machine, result, domain.partition(":")[0])
+        if listed and result.exact:
+            document |= count_output.listing(machine, result)
+    for text in count_output.notes(result, listed=listed):
+        note(text)
+    (print_json if as_json else count_output.print_readable)(document)
+    return INTERRUPTED if pressed.is_set() else 0
+
+
+@click.command()
+@click.argument("file")
+@json_option
+def chambers(file: str, as_json: bool) -> None:
+    """Count the chambers of an arrangement of hyperplanes, exactly.
+
+    FILE is a table with a row a_1, ..., a_d, c for each hyperplane a.v + c = 0. Numbers may be
+    integers, decimals or fractions, and are taken exactly as written.
+    """
+    from softdeep import regions
+    from softdeep.cli.arguments import rows_from
+    from softdeep.regions.scalars import format_number
+
+    rows = rows_from(file)
+    if len(rows) and rows.shape[1] < 2:
+        raise regions.InputError(
+            f"{file}: a row needs a normal and then a constant, got one number"
+        )
+    if rows.shape[1] < 2:
+        note(f"{file} has no hyperplanes and so no dimension; it is taken as a line")
+        rows = rows.reshape(0, 2)
+    with showing_progress():
+        result = regions.count_chambers(rows[:, :-1], rows[:, -1])
+    if result.n_hyperplanes < len(rows):
+        idle = len(rows) - result.n_hyperplanes
+        note(f"{idle} of {len(rows)} rows cut nothing new: each is a repeat or has a zero normal")
+    total, bounded = format_number(result.value), format_number(result.bounded)
+    coefficients = [format_number(c) for c in result.characteristic_polynomial]
+    sizes = {
+        "hyperplanes": result.n_hyperplanes,
+        "dimension": result.dimension,
+        "rank": result.rank,
+    }
+    if as_json:
+        counts = {"count": total, "bounded": bounded, "characteristic_polynomial": coefficients}
+        print_json(counts | sizes)
+        return
+    counted = [("chambers", total), ("bounded", bounded), ("polynomial", _polynomial(coefficients))]
+    print_table([*counted, *((name, str(size)) for name, size in sizes.items())])
+
+
+def _polynomial(coefficients: list[str]) -> str:
+    terms = []
+    for power, text in zip(range(len(coefficients) - 1, -1, -1), coefficients, strict=True):
+        size, variable = text.lstrip("-"), {0: "", 1: "t"}.get(power, f"t^{power}")
+        if size != "0":
+            sign = "-" if text.startswith("-") else "+"
+            terms.append(f"{sign} {'' if size == '1' and variable else size}{variable}")
+    return " ".join(terms).removeprefix("+ ")

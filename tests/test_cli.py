@@ -1,0 +1,153 @@
+import json
+import re
+import subprocess
+import sys
+from dataclasses import replace
+from unittest import mock
+
+import pytest
+
+from softdeep import proofs, regions
+from softdeep.cli import main
+from softdeep.proofs import registry
+from softdeep.proofs.checks import Exhaustive
+
+
+@pytest.fixture
+def run(capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def invoke(*arguments, status=0):
+        assert main(arguments) == status
+        output = capsys.readouterr()
+        return json.loads(output.out) if "--json" in arguments else output
+
+    return invoke
+
+
+def only_claims(*claims):
+    return mock.patch.object(registry, "_CLAIMS", claims)
+
+
+def test_help_loads_no_heavy_library():
+    script = (
+        "import sys; from softdeep.cli import main; main(['--help']); main(['count', '--help']);"
+        "sys.exit(' '.join({'numba', 'sympy', 'matplotlib', 'numpy'} & set(sys.modules)) or 0)"
+    )
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (0, "")
+    assert "chambers" in done.stdout
+
+
+def test_count_gives_decimal_strings(run):
+    result = run("count", "bundle:2,3", "--json")
+    assert [result[key] for key in ("count", "exact", "lower", "upper")] == ["64", True, "64", "64"]
+    assert run("count", "gbm:3:rescaled", "--domain", "box", "--json")["count"] == "8"
+    assert run("count", "gbm:3", "--domain", "cube", "--json")["weak"] == "3"
+
+
+def test_count_lists_regions_and_breakpoints(run):
+    result = run("count", "gbm:2:rescaled", "--regions", "--json")
+    assert result["breakpoints"] == ["1/4", "1/2", "3/4"]
+    assert result["regions"][1]["state"] == [1, 0]
+    assert re.search(
+        r"10 +-4 +1 +3/8 +\(1/4, 1/2\)", run("count", "gbm:2:rescaled", "--regions").out
+    )
+
+
+def test_count_takes_every_kind_of_domain(run, tmp_path):
+    (tmp_path / "rows.csv").write_text("0,0\n1,1\n0,1\n")
+    domains = {
+        "box:0:1/2": "4",
+        "box:0,0:1,1/2": "8",
+        "line:0,0:1,1": "4",
+        "segment:0,0:1/2,1/2": "2",
+        "plane:rows.csv": "16",
+        "points:rows.csv": "3",
+    }
+    for domain, expected in domains.items():
+        result = run("count", "bundle:2,2:rescaled", "--domain", domain, "--regions", "--json")
+        assert result["count"] == str(len(result["regions"])) == expected
+
+
+def test_a_count_past_pythons_limit_on_digits_still_prints(run, tmp_path):
+    count = mock.Mock(lower=10**5000, upper=10**5000, exact=True, domain="space", method="")
+    with mock.patch.object(regions, "count_regions", return_value=count):
+        assert run("count", "gbm:1", "--json")["count"] == "1" + "0" * 5000
+
+
+def test_chambers_reads_a_typed_file(run, tmp_path):
+    (tmp_path / "lines.txt").write_text(
+        "# four lines\n-1, 1, -1\n1, 0, 0\n0.1, 0.1, -0.1\n0, 1, 0\n"
+    )
+    result = run("chambers", "lines.txt", "--json")
+    assert (result["count"], result["bounded"]) == ("10", "2")
+    assert result["characteristic_polynomial"] == ["1", "-4", "5"]
+    assert "t^2 - 4t + 5" in run("chambers", "lines.txt").out
+    (tmp_path / "none.txt").write_text("")
+    assert run("chambers", "none.txt", "--json")["count"] == "1"
+
+
+def test_energy_prints_the_chain(run):
+    result = run("energy", "gbm:2", "--at", "1/3", "--json")
+    assert result["lower_bound"] < result["free_energy"] < result["mean_field"] < result["hard_min"]
+    assert (result["hard_min_exact"], result["state"]) == ("-1/3", [1, 0])
+    assert run("energy", "gbm:0", "--at", "-1", "--json")["residual_energy"] is None
+    assert "exactly -1/3" in run("energy", "gbm:2", "--at", "1/3").out
+
+
+def test_verify_reports_verdicts(run):
+    (claim,) = run("verify", "thm7", "--examples", "3", "--json")["claims"]
+    assert (claim["id"], claim["domain"], claim["verdict"]) == ("thm7", "space", "holds")
+    assert claim["evidence"][0]["cases"] == 3
+
+
+def test_a_failed_check_exits_1_and_its_text_stays_text(run, tmp_path):
+    check = Exhaustive("<script>alert(1)</script>", [("<b>",)], lambda _: False)
+    with only_claims(replace(proofs.catalogue()["thm7"], checks=(check,))):
+        assert "FAIL" in run("verify", status=1).out
+        run("report", status=1)
+    page = (tmp_path / "report" / "index.html").read_text("utf-8")
+    assert "Checks failed for thm7" in page
+    assert "&lt;script&gt;" in page
+    assert "<script>" not in page
+
+
+def test_the_report_is_one_page_that_needs_no_network(run, tmp_path):
+    run("report", "--out", "a/b", "--examples", "2")
+    assert [path.name for path in tmp_path.rglob("*") if path.is_file()] == ["index.html"]
+    page = (tmp_path / "a/b/index.html").read_text("utf-8")
+    assert all(f'id="{name}"' in page for name in [*proofs.catalogue(), "fig2", "fig3", "fig4"])
+    assert all(
+        link.startswith(("#", "data:")) for link in re.findall(r'(?:src|href)="(.*?)"', page)
+    )
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["count", "missing.json"], "cannot read missing.json"),
+        (["count", "\x1b[2Jx"], r"\x1b[2Jx"),
+        (["count", "."], "cannot read"),
+        (["count", "gbm:x"], "those look like gbm:5"),
+        (["count", "gbm:100000"], "hidden layers"),
+        (["count", "bundle:0,2"], "width"),
+        (["count", "gbm:2", "--domain", "ball"], "unknown"),
+        (["count", "gbm:2", "--domain", "plane:0:1"], "needs 3 points"),
+        (["count", "gbm:2", "--time-limit", "nan"], "number of seconds"),
+        (["count", "bundle:9,9", "--regions"], "too many to list"),
+        (["count"], "Missing argument"),
+        (["energy", "gbm:2", "--at", "1,2"], "so 1, got 2"),
+        (["energy", "gbm:2", "--at", "nan"], "not a number"),
+        (["verify", "thm99"], "the ids are thm2"),
+        (["report", "--out", "file"], "a file has that name"),
+        (["chambers", "file"], "a normal and then a constant"),
+        (["frobnicate"], "No such command"),
+    ],
+)
+def test_bad_input_gets_one_line_and_status_2(run, tmp_path, arguments, message):
+    (tmp_path / "file").write_text("1\n")
+    output = run(*arguments, status=2)
+    assert output.out == ""
+    assert message in output.err
+    assert output.err.count("\n") == 1
