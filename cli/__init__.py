@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import click
 
 from softdeep.cli.claims import report, verify
-from softdeep.cli.counts import chambers, count
+from softdeep.cli.counts import chambers, check, count, estimate
 from softdeep.cli.energy import energy
 from softdeep.cli.terminal import BAD_INPUT, INTERRUPTED, printable
 
@@ -14,7 +14,7 @@ __all__ = ["main"]
 
 
 @click.group(
-    commands=[report, verify, count, chambers, energy],
+    commands=[report, verify, count, estimate, check, chambers, energy],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(package_name="softdeep")

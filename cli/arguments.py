@@ -28,6 +28,14 @@ def machine_from(model: str) -> regions.Machine:
     return regions.load(model)
 
 
+def check_not_input(output: str, inputs: list[str]) -> None:
+    """Refuse to write over a file that the command reads."""
+    if any(
+        os.path.exists(output) and os.path.exists(p) and os.path.samefile(p, output) for p in inputs
+    ):
+        raise InputError(f"{output} is an input of this command; choose another name to write to")
+
+
 def point_from(text: str, option: str) -> list[Exact]:
     """Return the exact numbers in a list such as ``0.5,1/3``."""
     cells = re.split(r"\s*,\s*|\s+", text.strip().strip("[]()").strip())

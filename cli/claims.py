@@ -16,6 +16,7 @@ from softdeep.cli.terminal import (
     print_json,
     print_table,
     printable,
+    seed_option,
     showing_progress,
 )
 
@@ -28,9 +29,6 @@ _examples_option = click.option(
     default=100,
     show_default=True,
     help="Cases for each sampled check.",
-)
-_seed_option = click.option(
-    "--seed", type=click.IntRange(min=0), default=0, show_default=True, help="Seed for sampling."
 )
 
 
@@ -50,7 +48,7 @@ def _checking() -> Iterator[None]:
 @click.command()
 @click.argument("ids", metavar="[ID]...", nargs=-1)
 @_examples_option
-@_seed_option
+@seed_option
 @json_option
 def verify(ids: tuple[str, ...], examples: int, seed: int, as_json: bool) -> int:
     """Check the paper's claims by computation.
@@ -74,7 +72,7 @@ def verify(ids: tuple[str, ...], examples: int, seed: int, as_json: bool) -> int
 @click.command()
 @click.option("--out", default="report", show_default=True, metavar="DIR", help="Where to write.")
 @_examples_option
-@_seed_option
+@seed_option
 def report(out: str, examples: int, seed: int) -> int:
     """Check the theorems, draw the figures, and write DIR/index.html."""
     with _checking():

@@ -1,13 +1,14 @@
 """A region count as a JSON document, and that document as text."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import asdict
 from fractions import Fraction
 from typing import Any
 
 import click
 
-from softdeep.cli.terminal import print_table
-from softdeep.regions import Interval, Machine, Polygon, RegionCount, TooLargeError
+from softdeep.cli.terminal import print_table, printable
+from softdeep.regions import Interval, Polygon, RegionCount, TooLargeError, explain_count
 from softdeep.regions.counting.domains import Chart, is_finite
 from softdeep.regions.progress import report_progress
 from softdeep.regions.scalars import Exact, format_number, shown
@@ -20,7 +21,7 @@ def _text(value: Exact | float | None) -> str | None:
     return format_number(value) if isinstance(value, int | Fraction) else None
 
 
-def summary(machine: Machine, result: RegionCount, domain: str) -> dict[str, Any]:
+def summary(result: RegionCount, domain: str) -> dict[str, Any]:
     """Return the count itself."""
     document: dict[str, Any] = {
         "count": _text(result.lower) if result.exact else None,
@@ -29,8 +30,8 @@ def summary(machine: Machine, result: RegionCount, domain: str) -> dict[str, Any
         "upper": _text(result.upper),
         "domain": domain,
         "method": result.method,
-        "kind": machine.architecture.kind,
-        "layers": list(machine.layers),
+        "kind": result.machine.architecture.kind,
+        "layers": list(result.machine.layers),
     }
     if is_finite(result.domain):
         document["weak"] = _text(result.weak)
@@ -39,15 +40,25 @@ def summary(machine: Machine, result: RegionCount, domain: str) -> dict[str, Any
     return document
 
 
-def listing(machine: Machine, result: RegionCount) -> dict[str, Any]:
+def explanation(result: RegionCount) -> dict[str, Any]:
+    """Return the bound for this kind of machine, and why the count is below it."""
+    found = explain_count(result)
+    reasons = [asdict(reason) for reason in found.reasons]
+    return {"bound": _text(found.bound), "bound_source": found.source, "reasons": reasons}
+
+
+def listing(result: RegionCount) -> dict[str, Any]:
     """Return every region, with its shape or its share where the domain gives it one."""
-    if result.value * (2 * machine.n_visible + machine.n_hidden // 8 + 8) > MAX_LISTED_NUMBERS:
+    if (
+        result.value * (2 * result.machine.n_visible + result.machine.n_hidden // 8 + 8)
+        > MAX_LISTED_NUMBERS
+    ):
         raise TooLargeError(
             f"there are {shown(result.value)} regions, too many to list; leave out --regions, or "
             "take the ones that you need from count_regions(machine).regions in Python"
         )
     finite = is_finite(result.domain)
-    dimension = 0 if finite else Chart.of(result.domain, machine.n_visible).dimension
+    dimension = 0 if finite else Chart.of(result.domain, result.machine.n_visible).dimension
     entries: list[dict[str, Any]] = []
     for i, region in enumerate(result.regions):
         entry = {
@@ -70,10 +81,10 @@ def _shape(cell: Interval | Polygon) -> dict[str, Any]:
     return {"vertices": [list(map(_text, v)) for v in cell.vertices], "area": _text(cell.area)}
 
 
-def notes(result: RegionCount, *, listed: bool) -> Iterator[str]:
+def notes(result: RegionCount) -> Iterator[str]:
     """Yield what a reader should know before citing the count."""
     if not result.exact:
-        yield "the count was stopped early; the bounds are proven" + listed * ", and none is listed"
+        yield "the count was stopped early; the bounds are proven"
     elif is_finite(result.domain) and result.weak is None:
         yield "millions of pieces tie, so the weak count was left out"
     if result.sample_limited:
@@ -94,7 +105,14 @@ def print_readable(document: Mapping[str, Any]) -> None:
     if document.get("effective") is not None:
         rows.append(("effective", f"{document['effective']:.6g} (exp of the shares' entropy)"))
     rows.append(("machine", f"{document['kind']} with layers {tuple(document['layers'])}"))
-    print_table([*rows, ("domain", document["domain"]), ("method", document["method"])])
+    rows += [
+        (k, printable(document[k])) for k in ("domain", "method", "certificate") if k in document
+    ]
+    if "bound" in document:
+        rows.append(("bound", f"{document['bound']} ({document['bound_source']})"))
+        texts = [reason["text"] for reason in document["reasons"]] or ["the bound is attained"]
+        rows += [("why" * (i == 0), text) for i, text in enumerate(texts)]
+    print_table(rows)
     if entries := document.get("regions"):
         click.echo()
         keys = [key for key in entries[0] if key not in ("length", "vertices")]

@@ -1,18 +1,21 @@
-"""`softdeep count` and `softdeep chambers`."""
+"""The commands about counts: `count`, `estimate`, `check` and `chambers`."""
 
 import signal
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import asdict
 
 import click
 
 from softdeep.cli.terminal import (
+    FAILED,
     INTERRUPTED,
     json_option,
     note,
     print_json,
     print_table,
+    seed_option,
     showing_progress,
 )
 
@@ -34,18 +37,33 @@ def _catching_ctrl_c() -> Iterator[threading.Event]:
         signal.signal(signal.SIGINT, previous)
 
 
+_domain_option = click.option(
+    "--domain", default="space", show_default=True, metavar="D", help="Where to count."
+)
+
+
 @click.command()
 @click.argument("model")
-@click.option("--domain", default="space", show_default=True, metavar="D", help="Where to count.")
+@_domain_option
 @click.option("--regions", "listed", is_flag=True, help="List each region, with its witness.")
+@click.option("--explain", is_flag=True, help="Say why the count is below its bound.")
+@click.option("--certificate", metavar="FILE", help="Write evidence for 'softdeep check'.")
 @click.option(
     "--time-limit",
     type=click.FloatRange(min=0),
     metavar="SECONDS",
-    help="Stop by then with proven bounds, as Ctrl-C does.",
+    help="Stop counting by then with proven bounds, as Ctrl-C does.",
 )
 @json_option
-def count(model: str, domain: str, listed: bool, time_limit: float | None, as_json: bool) -> int:
+def count(
+    model: str,
+    domain: str,
+    listed: bool,
+    explain: bool,
+    certificate: str | None,
+    time_limit: float | None,
+    as_json: bool,
+) -> int:
     """Count the linear regions of a machine, exactly.
 
     MODEL is a .json or .npz file, or a built-in such as gbm:5, gbm:5:rescaled or bundle:2,3.
@@ -64,21 +82,87 @@ def count(model: str, domain: str, listed: bool, time_limit: float | None, as_js
     """
     from softdeep import regions
     from softdeep.cli import count_output
-    from softdeep.cli.arguments import domain_from, machine_from
+    from softdeep.cli.arguments import check_not_input, domain_from, machine_from
+    from softdeep.regions.certificates.files import check_certifiable
 
     machine, where = machine_from(model), domain_from(domain)
+    if certificate is not None:
+        check_certifiable(where)
+        check_not_input(certificate, [model, domain.partition(":")[2]])
     with showing_progress():
         with _catching_ctrl_c() as pressed:
             result = regions.count_regions(
                 machine, where, time_limit=time_limit, stop=pressed.is_set
             )
-        document = count_output.summary(machine, result, domain.partition(":")[0])
-        if listed and result.exact:
-            document |= count_output.listing(machine, result)
-    for text in count_output.notes(result, listed=listed):
+        document = count_output.summary(result, domain.partition(":")[0])
+        complete = result.exact and not pressed.is_set()
+        if complete and explain:
+            document |= count_output.explanation(result)
+        if complete and listed:
+            document |= count_output.listing(result)
+        if complete and certificate is not None:
+            regions.write_certificate(machine, certificate, where)
+            document["certificate"] = certificate
+    if not complete and (explain or listed or certificate):
+        note("the count was stopped, so there is no list, explanation or certificate")
+    for text in count_output.notes(result):
         note(text)
     (print_json if as_json else count_output.print_readable)(document)
     return INTERRUPTED if pressed.is_set() else 0
+
+
+@click.command()
+@click.argument("model")
+@_domain_option
+@click.option("--samples", type=int, default=2000, show_default=True, help="Points to sample.")
+@seed_option
+@json_option
+def estimate(model: str, domain: str, samples: int, seed: int, as_json: bool) -> None:
+    """Estimate the regions of a machine that is too large to count.
+
+    The figure comes from sampling. It is neither exact nor a bound, and it tends to be low. MODEL
+    and D are as in 'softdeep count'.
+    """
+    from softdeep import regions
+    from softdeep.cli.arguments import domain_from, machine_from
+
+    machine, where = machine_from(model), domain_from(domain)
+    with showing_progress():
+        result = regions.estimate_regions(machine, where, samples=samples, rng=seed)
+    if result.sample_limited:
+        note("most points had a piece to themselves, so this measures the sample, not the machine")
+    if as_json:
+        print_json(asdict(result) | {"sample_limited": result.sample_limited, "exact": False})
+        return
+    print_table(
+        [
+            ("estimate", f"about {result.estimate:.0f} (sampled; neither exact nor a bound)"),
+            ("observed", f"{result.observed} pieces at {result.samples} points"),
+            ("coverage", f"{result.coverage:.1%} of the points share their piece with another"),
+        ]
+    )
+
+
+@click.command()
+@click.argument("file")
+@json_option
+def check(file: str, as_json: bool) -> int:
+    """Verify a certificate from 'softdeep count --certificate'.
+
+    The exit status is 1 if it is false.
+    """
+    from softdeep import regions
+
+    with showing_progress():
+        result = regions.check_certificate(file)
+    if as_json:
+        proved = str(result.count) if result.valid else None
+        print_json({"valid": result.valid, "count": proved, "fault": result.fault})
+    else:
+        click.echo(
+            f"valid: exactly {result.count} regions" if result else f"invalid: {result.fault}"
+        )
+    return 0 if result.valid else FAILED
 
 
 @click.command()

@@ -12,6 +12,9 @@ import click
 FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+seed_option = click.option(
+    "--seed", type=click.IntRange(min=0), default=0, show_default=True, help="Seed for sampling."
+)
 
 
 def printable(text: str) -> str:

@@ -3,9 +3,16 @@
 The names below are the public interface; the modules behind them may change.
 """
 
+from softdeep.regions.certificates.files import (
+    CertificateCheck,
+    check_certificate,
+    write_certificate,
+)
 from softdeep.regions.counting.arrangement import ChamberCount, count_chambers
 from softdeep.regions.counting.count import count_regions
 from softdeep.regions.counting.domains import Box, Line, Plane, Points, Segment
+from softdeep.regions.counting.estimate import RegionEstimate, estimate_regions
+from softdeep.regions.counting.explanation import Explanation, explain_count
 from softdeep.regions.counting.geometry import Interval, Polygon
 from softdeep.regions.counting.results import Region, RegionCount
 from softdeep.regions.energies.bounds import FreeEnergyBounds, free_energy_bounds
@@ -34,7 +41,9 @@ from softdeep.regions.progress import watch_progress
 __all__ = [
     "Architecture",
     "Box",
+    "CertificateCheck",
     "ChamberCount",
+    "Explanation",
     "FreeEnergyBounds",
     "GroundState",
     "InputError",
@@ -46,14 +55,18 @@ __all__ = [
     "Polygon",
     "Region",
     "RegionCount",
+    "RegionEstimate",
     "Segment",
     "SoftdeepError",
     "TooLargeError",
     "UndecidedError",
     "bundle",
+    "check_certificate",
     "count_chambers",
     "count_regions",
     "energy",
+    "estimate_regions",
+    "explain_count",
     "free_energy",
     "free_energy_bounds",
     "gbm",
@@ -71,4 +84,5 @@ __all__ = [
     "save",
     "to_networkx",
     "watch_progress",
+    "write_certificate",
 ]

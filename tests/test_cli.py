@@ -1,5 +1,6 @@
 import json
 import re
+import signal
 import subprocess
 import sys
 from dataclasses import replace
@@ -11,6 +12,7 @@ from softdeep import proofs, regions
 from softdeep.cli import main
 from softdeep.proofs import registry
 from softdeep.proofs.checks import Exhaustive
+from softdeep.regions.counting import survivors
 
 
 @pytest.fixture
@@ -72,6 +74,7 @@ def test_count_takes_every_kind_of_domain(run, tmp_path):
 
 def test_a_count_past_pythons_limit_on_digits_still_prints(run, tmp_path):
     count = mock.Mock(lower=10**5000, upper=10**5000, exact=True, domain="space", method="")
+    count.machine = regions.gbm(1)
     with mock.patch.object(regions, "count_regions", return_value=count):
         assert run("count", "gbm:1", "--json")["count"] == "1" + "0" * 5000
 
@@ -151,3 +154,43 @@ def test_bad_input_gets_one_line_and_status_2(run, tmp_path, arguments, message)
     assert output.out == ""
     assert message in output.err
     assert output.err.count("\n") == 1
+
+
+def test_a_certificate_is_written_and_checked(run, tmp_path):
+    assert run("count", "gbm:3", "--certificate", "c.json", "--json")["certificate"] == "c.json"
+    assert run("check", "c.json", "--json") == {"valid": True, "count": "8", "fault": None}
+    path = tmp_path / "c.json"
+    path.write_text(path.read_text().replace('"count": "8"', '"count": "9"'))
+    assert run("check", "c.json", "--json", status=1)["valid"] is False
+    assert "invalid" in run("check", "c.json", status=1).out
+
+
+def test_a_certificate_never_replaces_its_machine(run, tmp_path):
+    regions.save(regions.gbm(2), tmp_path / "m.json")
+    assert "is an input" in run("count", "m.json", "--certificate", "./m.json", status=2).err
+    assert regions.load(tmp_path / "m.json") == regions.gbm(2)
+
+
+def test_explain_and_estimate(run):
+    assert run("count", "gbm:3", "--domain", "box", "--explain", "--json")["bound"] == "8"
+    assert "the bound is attained" in run("count", "gbm:3", "--explain").out
+    result = run("estimate", "gbm:3:rescaled", "--domain", "box", "--json")
+    assert (result["estimate"], result["exact"]) == (8, False)
+    assert "neither exact nor a bound" in run("estimate", "gbm:3").out
+
+
+def test_a_time_limit_gives_bounds_and_no_certificate(run, tmp_path):
+    result = run("count", "gbm:40", "--time-limit", "0", "--certificate", "c.json", "--json")
+    assert (result["count"], result["exact"]) == (None, False)
+    assert int(result["lower"]) <= 2**40 <= int(result["upper"])
+    assert not (tmp_path / "c.json").exists()
+
+
+def test_ctrl_c_gives_bounds_and_status_130(run):
+    def press(*_):
+        signal.raise_signal(signal.SIGINT)
+
+    with mock.patch.object(survivors, "report_progress", press):
+        result = run("count", "gbm:40", "--time-limit", "600", "--json", status=130)
+    assert result["exact"] is False
+    assert int(result["lower"]) <= 2**40 <= int(result["upper"])

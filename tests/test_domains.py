@@ -170,3 +170,12 @@ def test_the_bundle_is_a_grid_whose_rim_is_unbounded():
 def test_bad_domains_are_refused(call, message):
     with pytest.raises(InputError, match=message):
         call(gaussian((3, 2)))
+
+
+@given(awkward_machines(kind="rbm", max_visible=2, max_hidden=25))
+def test_walking_along_lines_finds_as_many_chambers_as_restriction_counts(machine):
+    count = regions.count_regions(machine)
+    found = list(count.regions)
+    assert len({region.state for region in found}) == count.value
+    states = regions.hard_min_state(machine, [region.witness for region in found])
+    assert list(map(tuple, states)) == [region.state for region in found]

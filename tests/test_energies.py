@@ -13,7 +13,7 @@ from softdeep import regions
 from softdeep.proofs import strategies
 from softdeep.regions import InputError, Machine, TooLargeError
 from softdeep.regions.counting import reference
-from softdeep.regions.energies import enumeration
+from softdeep.regions.energies import dense, enumeration
 
 from helpers import awkward_machines, cube, gaussian, tied_machines
 
@@ -105,9 +105,9 @@ def test_a_wide_rbm_is_summed_in_closed_form():
 
 
 def test_memory_does_not_grow_with_the_number_of_states():
-    machine = gaussian([1] * 25)
+    machine = gaussian([1] * 25)  # E_res visits every state.
     tracemalloc.start()
-    regions.free_energy(machine, [0.5])
+    regions.free_energy_bounds(machine, [0.5])
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 2**24 * 8 / 5
@@ -166,3 +166,40 @@ def test_results_have_the_shape_and_the_type_of_their_inputs():
 def test_bad_requests_are_refused(call, error, message):
     with pytest.raises(error, match=message):
         call(regions.gbm(2))
+
+
+@given(awkward_machines(kind="sdbm", max_visible=2, max_hidden=8), SCALES, st.integers(6, 9))
+def test_matrix_products_agree_with_plain_enumeration(machine, scale, at_once):
+    machine, rows = machine.scale(scale), cube(machine.n_visible)
+
+    def results():
+        exact = regions.hard_min_state(machine, rows).tolist(), regions.ground_state(machine)
+        try:
+            return exact, [regions.log_partition(machine), *regions.free_energy(machine, rows)]
+        except TooLargeError:
+            return exact, []
+
+    expected = results()
+    with (
+        mock.patch.object(enumeration, "_DENSE_FROM", 3),
+        mock.patch.object(dense, "_AT_ONCE", at_once),
+    ):
+        actual = results()
+    assert actual[0] == expected[0]
+    assert actual[1] == pytest.approx(expected[1], rel=1e-9, abs=1e-9)
+
+
+@pytest.mark.parametrize("scale", [1e-3, 1, 30, 1e3])
+def test_twenty_dense_units_are_summed_right_at_any_temperature(scale):
+    machine = gaussian([1] * 20).scale(scale)
+    quick = regions.log_partition(machine), regions.ground_state(machine)
+    with mock.patch.object(enumeration, "_DENSE_FROM", 99):
+        assert quick == (
+            pytest.approx(regions.log_partition(machine)),
+            regions.ground_state(machine),
+        )
+
+
+def test_a_huge_weight_does_not_hide_that_matrix_products_underflowed():
+    machine = gaussian([1] * 20).scale(1e20)
+    assert regions.log_partition(machine) == pytest.approx(-regions.ground_state(machine).energy)

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable
 
-WAY_OUT = "count on a slice or over given points, set a time limit for proven bounds, or estimate"
+WAY_OUT = "count on a slice, set a time limit to get proven bounds, or use an estimate"
 
 
 class Budget:

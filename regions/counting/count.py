@@ -70,6 +70,7 @@ def count_regions(
     return RegionCount(
         lower=math.prod(tally.lower for tally in tallies),
         upper=math.prod(tally.upper for tally in tallies),
+        machine=machine,
         domain=domain,
         method=", ".join(methods) or "no visible weights",
         weak=math.prod(weaks) if is_finite(domain) and len(weaks) == len(tallies) else None,

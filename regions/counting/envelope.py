@@ -31,7 +31,7 @@ def count_on_line(problem: Problem, budget: Budget) -> Tally:
     if _all_lines_are_cheaper(problem):
         pieces, state_of = Pieces.of_every_state(problem), lambda i: states_at(n, np.array([i]))[0]
     else:
-        check_searchable(problem)
+        check_searchable(n, 1)
         order = unit_order(problem)
         survivors = Tree(problem.select(order, np.arange(1))).survivors(budget)
         if len(survivors.pending):

@@ -60,9 +60,9 @@ def _over(
 ) -> Tally:
     try:
         census = take_census(problem.score, chunks, n_points, budget)
-    except TooLargeError:
+    except TooLargeError as error:
         if not budget.limited:
-            raise
+            raise TooLargeError(f"{error}; or set a time limit, or use an estimate") from None
         census = Census()
     found = sorted(census.alone)
     upper = min(len(found) + n_points - census.n_seen, 1 << int(problem.sloped.sum()))

@@ -18,6 +18,7 @@ from softdeep.regions.counting.geometry import Tiling, interval
 from softdeep.regions.counting.methods import Factor
 from softdeep.regions.counting.problem import Point, Problem
 from softdeep.regions.errors import InputError, UndecidedError
+from softdeep.regions.machines.machine import Machine
 from softdeep.regions.machines.quadratic import Quadratic
 from softdeep.regions.scalars import shown
 
@@ -137,6 +138,7 @@ class RegionCount:
 
     lower: int
     upper: int
+    machine: Machine
     domain: Domain
     method: str
     weak: int | None

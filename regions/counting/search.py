@@ -10,8 +10,10 @@ from softdeep.regions.counting.budget import Budget
 from softdeep.regions.counting.exact_lp import Empty, dot, interior_point
 from softdeep.regions.counting.nodes import ALIVE, DOUBTFUL, PRUNED, Verdicts
 from softdeep.regions.counting.pieces import Pieces
+from softdeep.regions.counting.planar import states_in_plane
 from softdeep.regions.counting.problem import Point, Problem, Tally
 from softdeep.regions.counting.survivors import (
+    Survivors,
     Tree,
     check_searchable,
     flip_rows,
@@ -26,10 +28,13 @@ _STAGE = "testing states"
 
 def count_by_search(problem: Problem, budget: Budget) -> Tally:
     """Count the regions of any problem."""
-    check_searchable(problem)
+    check_searchable(problem.n_units, problem.dimension)
     order = unit_order(problem)
     ordered, restore = problem.select(order, np.arange(problem.dimension)), np.argsort(order)
-    survivors = Tree(ordered).survivors(budget)
+    if problem.dimension == 2 and not len(problem.walls) and not len(problem.score.coupled):
+        survivors = Survivors(states_in_plane(ordered), np.zeros((0, problem.n_units)))
+    else:
+        survivors = Tree(ordered).survivors(budget)
     if len(survivors.pending):
         return Tally(1, survivors.upper_bound, METHOD)
     pieces = Pieces.of(ordered, survivors.states)

@@ -35,7 +35,7 @@ if TYPE_CHECKING:
 
 MAX_UNITS = 1_000
 MAX_DIMENSION = 100
-# About an hour, and about 4 GB. A node's work and a survivor's size are counted in units.
+# Tens of minutes, and about 4 GB. A node's work and a survivor's size are counted in units.
 MAX_WORK = 5e11
 MAX_SURVIVOR_BYTES = 4e9
 # Up to so many units, Python finishes before numba has loaded.
@@ -60,9 +60,11 @@ def flip_rows(problem: Problem, node: Array) -> list[list[int]]:
     """Return the walls, then a row for each fixed unit: it is positive where that may be stable."""
     depth = int((node != OPEN).sum())
     signs = 2 * node[:depth].astype(object) - 1
-    links = problem.couplings[:depth] * signs[:, None]
-    constants = signs * problem.bias[:depth] + links[:, node == 1].sum(axis=1)
-    constants += np.maximum(links[:, depth:], 0).sum(axis=1)
+    constants, coupled = signs * problem.bias[:depth], problem.score.coupled
+    fixed = coupled[coupled < depth]
+    links = problem.score.couplings[: len(fixed)] * signs[fixed, None]
+    constants[fixed] += links[:, node[coupled] == 1].sum(axis=1)
+    constants[fixed] += np.maximum(links[:, len(fixed) :], 0).sum(axis=1)
     # A unit without a slope is off on a tie, and in integers −c ≥ 0 is −c + 1 > 0.
     constants += (~problem.sloped[:depth] & (node[:depth] == 0)).astype(object)
     rows = np.column_stack([problem.slopes[:depth] * signs[:, None], constants])
@@ -85,14 +87,16 @@ class Survivors:
 
 
 class Tree:
-    """The search tree of one problem. With `keep_pruned`, each proof's rows are recorded."""
+    """The search tree of one problem. It keeps the rows of up to `keep_pruned` proofs."""
 
-    def __init__(self, problem: Problem, *, keep_pruned: bool = False) -> None:
+    def __init__(self, problem: Problem, *, keep_pruned: int = 0) -> None:
         self._problem, self._keep_pruned = problem, keep_pruned
-        self._width = (problem.dimension + 1) * keep_pruned
+        self._width = problem.dimension + 1 if keep_pruned else 0
         self._root = np.full((1, problem.n_units), OPEN, np.uint8)
         self._compiled = wants_kernels(problem)
-        self._node_work = problem.n_units * (problem.dimension + 4) / 8 + problem.dimension**3 / 16
+        self._node_work = (
+            problem.n_units * (problem.dimension + 4) / 8 + problem.dimension**3 / 16 + 1
+        )
         self._explorers: list[Explorer] = []
 
     def survivors(self, budget: Budget) -> Survivors:
@@ -109,6 +113,11 @@ class Tree:
             pending = findings.nodes[findings.kinds == UNSEEN]
             if self._keep_pruned:
                 pruned.append(Findings(*(array[findings.kinds == PRUNED] for array in findings)))
+                if (n_kept := sum(len(kept.nodes) for kept in pruned)) > self._keep_pruned:
+                    raise TooLargeError(
+                        f"this certificate needs over {n_kept:,} branches, and the limit is "
+                        f"{self._keep_pruned:,}. The count is exact without one"
+                    )
             effort, count = min(8 * effort, most_effort), count + len(found[-1])
             if count > self._max_survivors:
                 raise TooLargeError(f"over {count:,} states survive the search; {WAY_OUT}")
@@ -160,7 +169,7 @@ class Tree:
 
         n_jobs = min(N_THREADS, len(nodes))
         while len(self._explorers) < n_jobs:
-            self._explorers.append(Explorer(self._problem, keep_pruned=self._keep_pruned))
+            self._explorers.append(Explorer(self._problem, keep_pruned=bool(self._keep_pruned)))
         jobs = [
             (self._explorers[i], nodes[i::n_jobs].copy(), stop_depth, effort) for i in range(n_jobs)
         ]
@@ -195,10 +204,10 @@ class Tree:
         )
 
 
-def check_searchable(problem: Problem) -> None:
+def check_searchable(n_units: int, dimension: int) -> None:
     """Refuse a problem whose tree or whose programs are too large to start on."""
-    if problem.n_units > MAX_UNITS or problem.dimension > MAX_DIMENSION:
+    if n_units > MAX_UNITS or dimension > MAX_DIMENSION:
         raise TooLargeError(
             f"the search takes {MAX_UNITS:,} connected hidden units in {MAX_DIMENSION} dimensions, "
-            f"got {problem.n_units:,} in {problem.dimension:,}; {WAY_OUT}"
+            f"got {n_units:,} in {dimension:,}; {WAY_OUT}"
         )

@@ -60,7 +60,9 @@ def free_energy_bounds(
     check_machine(machine)
     batch = Batch(v, machine.n_visible)
     starts = generator(rng).random((whole_number(restarts, "restarts"), machine.n_hidden))
-    enumeration = Enumeration(Quadratic.of(machine), len(batch.rows), "bounding F", passes=2)
+    enumeration = Enumeration(
+        Quadratic.of(machine), len(batch.rows), "bounding F", every_state=True
+    )
     minimiser = Minimiser(enumeration, exact=machine.exact and batch.exact)
 
     @np.errstate(all="ignore")

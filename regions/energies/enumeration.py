@@ -4,13 +4,14 @@ The units fall into independent parts. In each part a large set of mutually unco
 *summed*: given the others, each of them is on or off by itself. Only the others are *listed*.
 """
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 
 from softdeep.regions.arrays import Array, approximately, binary_states, states_at
+from softdeep.regions.energies import dense
 from softdeep.regions.errors import TooLargeError
 from softdeep.regions.machines.graph import split_unconnected
 from softdeep.regions.machines.quadratic import Quadratic
@@ -20,6 +21,10 @@ from softdeep.regions.progress import report_progress
 MAX_TERMS = 1 << 38
 # Small enough to stay in the processor's cache.
 _BLOCK_BITS = 16
+# From so many listed units on, matrix products repay their set-up.
+_DENSE_FROM = 17
+# States this far below the best add less than rounding to a sum, even if there are 2^40 of them.
+_NEGLIGIBLE = 70.0
 
 
 @dataclass(frozen=True)
@@ -60,6 +65,7 @@ class Part:
     summed: Array
     among_listed: Array
     to_summed: Array
+    _cache: dict[int, tuple[Array, Array, Array]] = field(default_factory=dict)
 
     @cached_property
     def units(self) -> Array:
@@ -71,40 +77,75 @@ class Part:
         """The work of enumerating the part once."""
         return (len(self.summed) + 1) << len(self.listed)
 
-    @cached_property
-    def _tables(self) -> tuple[Array, Array, Array]:
-        """The states of the last listed units, with their pair scores and summed units' inputs."""
-        n_low = min(len(self.listed), max(_BLOCK_BITS - len(self.summed).bit_length(), 4))
-        split = len(self.listed) - n_low
-        low = binary_states(n_low).astype(np.float64)
-        pairs = (low @ np.tril(self.among_listed[split:, split:]) * low).sum(axis=1)
-        return np.ascontiguousarray(low.T), pairs, self.to_summed[split:].T @ low.T
+    @property
+    def n_dense_terms(self) -> int:
+        """The same work by matrix products."""
+        return (1 << len(self.units)) // dense.ADVANTAGE
 
-    def blocks(self, fields: Array) -> Iterator[Block]:
-        """Yield every listed state, in lexicographic order, at each row of `fields`."""
-        low, low_pairs, low_inputs = self._tables
-        split = len(self.listed) - len(low)
+    @property
+    def is_dense(self) -> bool:
+        """Whether so little can be summed out that matrix products are quicker."""
+        n = len(self.units)
+        fits = len(self.listed) >= _DENSE_FROM and len(self.summed) <= dense.last_group(n)
+        return fits and n <= dense.MAX_UNITS and self.n_dense_terms < self.n_terms
+
+    def whole(self, fields: Array) -> tuple[Array, Array]:
+        """Return one row's fields and the couplings, for the listed and then the summed units."""
+        apart = np.zeros((len(self.summed),) * 2)
+        couplings = np.block([[self.among_listed, self.to_summed], [self.to_summed.T, apart]])
+        return fields[np.concatenate([self.listed, self.summed])], couplings
+
+    def rounding_bound(self, sizes: Array, n_visible: int) -> Array:
+        """Bound the error of any float score or input, at each row; ∞ if one may overflow.
+
+        `sizes` bounds the terms of each field, added up. A score is a sum of some of the terms in
+        `total`, and none passes through more than `steps` roundings, so the standard bound for
+        sums applies, here with a factor of two to spare.
+        """
+        total = sizes[:, self.units].sum(axis=1) + abs(self.among_listed).sum()
+        total += abs(self.to_summed).sum()
+        steps = n_visible + 3 * len(self.units) + 10
+        return np.where(total < 1e300, steps * np.finfo(np.float64).eps * total + 1e-290, np.inf)
+
+    def _low_tables(self, split: int) -> tuple[Array, Array, Array]:
+        """Return the states of the listed units from `split` on, their pair scores and inputs."""
+        if split not in self._cache:
+            low = binary_states(len(self.listed) - split).astype(np.float64)
+            pairs = (low @ np.tril(self.among_listed[split:, split:]) * low).sum(axis=1)
+            self._cache[split] = (
+                np.ascontiguousarray(low.T),
+                pairs,
+                self.to_summed[split:].T @ low.T,
+            )
+        return self._cache[split]
+
+    def blocks(
+        self, fields: Array, rows: range, split: int, prefixes: Iterable[int]
+    ) -> Iterator[Block]:
+        """Yield the states whose first `split` listed units are one of `prefixes`, at these rows."""
+        low, low_pairs, low_inputs = self._low_tables(split)
         step = max(1, (1 << _BLOCK_BITS) // (low_inputs.size + low_pairs.size))
-        listed, summed = fields[:, self.listed], fields[:, self.summed]
+        chosen = fields[rows.start : rows.stop]
+        listed, summed = chosen[:, self.listed], chosen[:, self.summed]
         among_high = np.tril(self.among_listed[:split, :split])
-        for number in range(1 << split):
+        for number in prefixes:
             high = states_at(split, np.array([number]))[0].astype(np.float64)
             shared = listed[:, :split] @ high + high @ among_high @ high
             low_fields = listed[:, split:] + high @ self.among_listed[:split, split:]
             summed_fields = summed + high @ self.to_summed[:split]
-            for start in range(0, len(fields), step):
-                rows = slice(start, start + step)
-                base = low_fields[rows] @ low + low_pairs + shared[rows, None]
-                yield Block(
-                    rows, number << len(low), base, summed_fields[rows, :, None] + low_inputs
-                )
+            for start in range(0, len(rows), step):
+                here, place = slice(start, start + step), rows[start : start + step]
+                base = low_fields[here] @ low + low_pairs + shared[here, None]
+                inputs = summed_fields[here, :, None] + low_inputs
+                yield Block(slice(place.start, place.stop), number << len(low), base, inputs)
 
 
 class Enumeration:
-    """The parts of a score, and the progress of `passes` walks over them for `n_rows` points.
+    """The parts of a score, and the progress of a walk over them for `n_rows` points.
 
-    `checkpoint` is called after each block, and may raise to stop the work. A batch that is too
-    large is refused, unless the work `may_stop` in this way after some of the points.
+    With `every_state`, a second walk follows that may skip nothing. `checkpoint` is called after
+    each block, and may raise to stop the work. A batch that is too large is refused, unless the
+    work `may_stop` in this way after some of the points.
     """
 
     def __init__(
@@ -113,23 +154,26 @@ class Enumeration:
         n_rows: int,
         stage: str,
         *,
-        passes: int = 1,
+        every_state: bool = False,
         checkpoint: Callable[[], None] = lambda: None,
         may_stop: bool = False,
     ) -> None:
         self.score, self._checkpoint = score, checkpoint
         self.floats = score.converted(approximately)
         alone = np.setdiff1d(np.arange(len(score.bias)), score.coupled)
-        splits = [(alone, alone[:0])] if len(alone) else []
-        splits += [
-            (score.coupled[summed], score.coupled[listed])
-            for summed, listed in split_unconnected(score.couplings != 0)
-        ]
-        between = self.floats.between
-        self.parts = [Part(l, s, between(l, l), between(l, s)) for s, l in splits]
+        self.parts = []
+        if len(alone):
+            self.parts.append(Part(alone[:0], alone, np.zeros((0, 0)), np.zeros((0, len(alone)))))
+        for summed, listed in split_unconnected(score.couplings != 0):
+            links = self.floats.couplings[listed]
+            units = score.coupled[listed], score.coupled[summed]
+            self.parts.append(Part(*units, links[:, listed], links[:, summed]))
         self._stage, self._done = stage, 0
-        self.terms_per_row = sum(part.n_terms for part in self.parts)
-        self._total = passes * max(n_rows, 1) * self.terms_per_row
+        self.terms_per_row = sum(
+            (part.n_dense_terms if part.is_dense else part.n_terms) + every_state * part.n_terms
+            for part in self.parts
+        )
+        self._total = max(n_rows, 1) * self.terms_per_row
         if (self.terms_per_row if may_stop else self._total) > MAX_TERMS:
             widest = max(len(part.listed) for part in self.parts)
             raise TooLargeError(
@@ -143,13 +187,48 @@ class Enumeration:
         fields: Array = approximately(points) @ self.floats.slopes.T + self.floats.bias
         return fields
 
-    def blocks(self, part: Part, fields: Array) -> Iterator[Block]:
-        """Yield the blocks of `part`, and report progress."""
-        for block in part.blocks(fields):
-            yield block
-            self._done += block.base.size + block.inputs.size
-            report_progress(self._stage, self._done / self._total)
-            self._checkpoint()
+    def blocks(
+        self, part: Part, fields: Array, margins: Array | None = None, *, again: bool = False
+    ) -> Iterator[Block]:
+        """Yield the blocks of `part`, and report progress unless they are walked `again`.
+
+        Given `margins`, blocks that are further than that below a row's best may be left out.
+        """
+
+        def tick(n_terms: int) -> None:
+            self._tick(0 if again else n_terms)
+
+        if margins is None or not part.is_dense:
+            split = max(0, len(part.listed) - max(_BLOCK_BITS - len(part.summed).bit_length(), 4))
+            for block in part.blocks(fields, range(len(fields)), split, range(1 << split)):
+                yield block
+                tick(block.base.size + block.inputs.size)
+            return
+        # Few of these blocks are visited, and small ones are told apart more sharply.
+        split = min(max(0, len(part.listed) - dense.last_group(len(part.units))), 24)
+        for row, margin in enumerate(margins.tolist()):
+            prefixes = dense.promising_prefixes(*part.whole(fields[row]), split, margin, tick)
+            for block in part.blocks(fields, range(row, row + 1), split, prefixes):
+                yield block
+                tick(0)
+
+    def log_sums(self, part: Part, fields: Array) -> Array:
+        """Return ln Σ exp(score) over the states of `part`, at each row."""
+        sums, rows = np.full(len(fields), -np.inf), np.arange(len(fields))
+        if part.is_dense:
+            quick = [dense.log_sum(*part.whole(row), self._tick) for row in fields]
+            sums[:] = [-np.inf if value is None else value for value in quick]
+            rows = rows[sums == -np.inf]
+        margins = _NEGLIGIBLE + 8 * part.rounding_bound(abs(fields[rows]), 0)
+        for block in self.blocks(part, fields[rows], margins, again=part.is_dense):
+            here = rows[block.rows]
+            sums[here] = np.logaddexp(sums[here], log_sum_exp(block.soft_scores()))
+        return sums
+
+    def _tick(self, n_terms: int) -> None:
+        self._done += n_terms
+        report_progress(self._stage, self._done / self._total)
+        self._checkpoint()
 
 
 def log_sum_exp(scores: Array) -> Array:

@@ -73,14 +73,15 @@ class Energies:
 class Doubt:
     """Points at which floats could not single out one part's best state.
 
-    No state whose float score is below the point's entry in `floors` can be a minimiser.
+    A minimiser's float score is within the point's margin of the `best` one.
     """
 
     part: Part
     rows: Array
     points: Array
     fields: Array
-    floors: Array
+    best: Array
+    margins: Array
 
 
 class Minimiser:
@@ -111,24 +112,25 @@ class Minimiser:
         sizes += abs(floats.bias)
         states, doubts = np.zeros(fields.shape, dtype=np.uint8), []
         for part in self._enumeration.parts:
-            error = _rounding_bound(part, sizes, points.shape[1])
-            best, runner_up, index = self._two_best(part, fields)
+            error = part.rounding_bound(sizes, points.shape[1])
+            # Two scores are compared, and the choice of blocks rests on two more.
+            margins = 4 * error
+            best, runner_up, index = self._two_best(part, fields, margins)
             listed = states_at(len(part.listed), index)
             inputs = fields[:, part.summed] + listed @ part.to_summed
             states[:, part.listed], states[:, part.summed] = listed, inputs > 0
             # Written so that a NaN, from overflow, counts as doubt.
-            sure = (best - runner_up > 2 * error) & (abs(inputs) > error[:, None]).all(axis=1)
+            sure = (best - runner_up > margins) & (abs(inputs) > error[:, None]).all(axis=1)
             if not sure.all():
                 rows = np.flatnonzero(~sure)
-                doubts.append(
-                    Doubt(part, rows, points[rows], fields[rows], (best - 2 * error)[rows])
-                )
+                close = points[rows], fields[rows], best[rows], margins[rows]
+                doubts.append(Doubt(part, rows, *close))
         return states, doubts
 
-    def _two_best(self, part: Part, fields: Array) -> tuple[Array, Array, Array]:
+    def _two_best(self, part: Part, fields: Array, margins: Array) -> tuple[Array, Array, Array]:
         best, runner_up = np.full((2, len(fields)), -np.inf)
         index = np.zeros(len(fields), dtype=np.int64)
-        for block in self._enumeration.blocks(part, fields):
+        for block in self._enumeration.blocks(part, fields, margins):
             rows, scores = block.rows, block.hard_scores()
             at = np.arange(len(scores)), scores.argmax(axis=1)
             top = scores[at]
@@ -149,7 +151,7 @@ class Minimiser:
         among = score.between(part.listed, part.listed) * denominator
         across = score.between(part.listed, part.summed) * denominator
         order = np.argsort(np.concatenate([part.listed, part.summed]))
-        for rows, numbers in _in_the_running(doubt):
+        for rows, numbers in self._in_the_running(doubt):
             listed = states_at(len(part.listed), numbers)
             inputs = fields[np.ix_(rows, part.summed)] + integer_product(listed, across)
             scores = (fields[np.ix_(rows, part.listed)] * listed).sum(axis=1)
@@ -158,29 +160,17 @@ class Minimiser:
             indifferent = np.hstack([np.zeros(listed.shape, bool), inputs == 0])[:, order]
             yield from zip(doubt.rows[rows].tolist(), scores, states, indifferent, strict=True)
 
-
-def _in_the_running(doubt: Doubt) -> Iterator[tuple[Array, Array]]:
-    blocks = doubt.part.blocks(doubt.fields)
-    while True:
-        # A generator must not yield inside errstate, which would leak to its caller.
-        with np.errstate(all="ignore"):
-            if (block := next(blocks, None)) is None:
-                return
-            rows, columns = np.nonzero(~(block.hard_scores() < doubt.floors[block.rows, None]))
-        if len(rows):
-            yield block.rows.start + rows, block.first + columns
-
-
-def _rounding_bound(part: Part, sizes: Array, n_visible: int) -> Array:
-    """Bound the error of any float score or input of `part`, at each row; ∞ if one may overflow.
-
-    Each is a sum of some of the terms in `total`, and no term passes through more than `steps`
-    roundings, so the standard bound for sums applies, here with a factor of two to spare.
-    """
-    total = sizes[:, part.units].sum(axis=1) + abs(part.among_listed).sum()
-    total += abs(part.to_summed).sum()
-    steps = n_visible + 3 * len(part.units) + 10
-    return np.where(total < 1e300, steps * np.finfo(np.float64).eps * total + 1e-290, np.inf)
+    def _in_the_running(self, doubt: Doubt) -> Iterator[tuple[Array, Array]]:
+        blocks = self._enumeration.blocks(doubt.part, doubt.fields, doubt.margins, again=True)
+        while True:
+            # A generator must not yield inside errstate, which would leak to its caller.
+            with np.errstate(all="ignore"):
+                if (block := next(blocks, None)) is None:
+                    return
+                floors = (doubt.best - doubt.margins)[block.rows, None]
+                rows, columns = np.nonzero(~(block.hard_scores() < floors))
+            if len(rows):
+                yield block.rows.start + rows, block.first + columns
 
 
 def hard_min_state(machine: Machine, v: Numbers) -> Any:

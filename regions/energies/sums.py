@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from softdeep.regions.arrays import Array, Numbers, approximately
-from softdeep.regions.energies.enumeration import Enumeration, in_float_range, log_sum_exp
+from softdeep.regions.energies.enumeration import Enumeration, in_float_range
 from softdeep.regions.energies.inputs import Batch
 from softdeep.regions.errors import InputError
 from softdeep.regions.machines.machine import Machine, check_machine
@@ -17,10 +17,7 @@ def _log_sums(enumeration: Enumeration, points: Array) -> Array:
     fields = enumeration.fields(points)
     total = approximately(points) @ enumeration.floats.visible_bias
     for part in enumeration.parts:
-        sums = np.full(len(points), -np.inf)
-        for block in enumeration.blocks(part, fields):
-            sums[block.rows] = np.logaddexp(sums[block.rows], log_sum_exp(block.soft_scores()))
-        total += sums
+        total += enumeration.log_sums(part, fields)
     return in_float_range(total)
 
 

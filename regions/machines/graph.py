@@ -82,7 +82,9 @@ def split_unconnected(linked: Array) -> Iterator[tuple[Array, Array]]:
     """Yield, for each component, a large set of mutually unconnected units and then the rest."""
     graph = _twin_graph(linked)
     for nodes in nx.connected_components(graph):
-        chosen = _unconnected_nodes(graph.subgraph(nodes).copy())
+        chosen = _unconnected_nodes(
+            graph if len(nodes) == len(graph) else graph.subgraph(nodes).copy()
+        )
         yield _units(graph, chosen), _units(graph, nodes - chosen)
 
 

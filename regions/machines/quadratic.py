@@ -36,26 +36,24 @@ class Quadratic:
         bias = np.concatenate([np.zeros(0, dtype), *machine.biases[first:]])
         visible_bias = machine.biases[0] if clamp_visible else np.zeros(0, dtype)
         slopes = np.zeros((len(bias), len(visible_bias)), dtype)
-        inner = {(k, l): block for (k, l), block in machine.weights.items() if l >= first}
+        inner = {}
         for (k, l), block in machine.weights.items():
             if l < first:
                 slopes[spans[k]] = block
-        linked = np.zeros(len(bias), dtype=bool)
-        for (k, l), block in inner.items():
-            linked[spans[k]] |= (block != 0).any(axis=1)
-            linked[spans[l]] |= (block != 0).any(axis=0)
-        coupled = np.flatnonzero(linked)
-        if len(coupled) > MAX_COUPLED_UNITS:
+            elif np.count_nonzero(block):
+                inner[k, l] = block
+        layers = sorted({k for pair in inner for k in pair})
+        units = np.array([i for k in layers for i in range(len(bias))[spans[k]]], dtype=np.intp)
+        if len(units) > MAX_COUPLED_UNITS:
             raise TooLargeError(
-                f"{len(coupled):,} units are coupled; exact work takes {MAX_COUPLED_UNITS:,}"
+                f"{len(units):,} units lie in coupled layers; the limit is {MAX_COUPLED_UNITS:,}"
             )
-        couplings = np.zeros((len(coupled),) * 2, dtype)
-        places = dict(
-            zip(spans, layer_slices(linked[s].sum() for s in spans.values()), strict=True)
-        )
+        couplings = np.zeros((len(units),) * 2, dtype)
+        places = dict(zip(layers, layer_slices(machine.layers[k] for k in layers), strict=True))
         for (k, l), block in inner.items():
-            kept = block[linked[spans[k]]][:, linked[spans[l]]]
-            couplings[places[k], places[l]], couplings[places[l], places[k]] = kept, kept.T
+            couplings[places[k], places[l]], couplings[places[l], places[k]] = block, block.T
+        linked = (couplings != 0).any(axis=1)
+        coupled, couplings = units[linked], couplings[linked][:, linked]
         return cls(visible_bias, slopes, bias, coupled, couplings)
 
     def converted(self, convert: Callable[[Array], Array]) -> "Quadratic":

@@ -25,6 +25,7 @@ class Units(NamedTuple):
     couplings: Array
     offsets: Array
     rows_before: Array
+    coupled: Array
 
 
 def float_units(problem: Problem) -> tuple[Units, float]:
@@ -42,7 +43,8 @@ def float_units(problem: Problem) -> tuple[Units, float]:
     scales = np.divide(1, norms, out=np.zeros_like(norms), where=sloped)
     distances = (reach * scales)[sloped & (reach > 0)]
     cap = float(np.median(distances)) if len(distances) else 1.0
-    return Units(slopes, scales, couplings, offsets, rows_before), cap
+    coupled = np.asarray(couplings.any(axis=1))
+    return Units(slopes, scales, couplings, offsets, rows_before, coupled), cap
 
 
 @helper
@@ -60,6 +62,6 @@ def write_slope(units: Units, unit: int, value: int, lp: Program) -> None:
 def flip_constant(units: Units, state: Array, unit: int) -> float:
     """Return an upper bound on the constant of that row, for a whole `state`."""
     total = 0.0
-    for other in range(len(state)):
+    for other in range(len(state) if units.coupled[unit] else 0):
         total += units.couplings[unit, other] * state[other]
     return float(units.offsets[1, unit] + total if state[unit] else units.offsets[0, unit] - total)

@@ -1,0 +1,1 @@
+"""Evidence for a count that can be checked without trusting the counter."""
