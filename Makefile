@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: report test lint install lock
+.PHONY: report test lint bench install lock
 
 report: install
 	$(BIN)/softdeep report --out report
@@ -15,6 +15,10 @@ lint: install
 	$(BIN)/mypy
 	PYTHONPATH=.typing $(BIN)/lint-imports
 
+bench: install
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[bench]'
+	$(BIN)/python benchmarks/run.py $(ROWS)
+
 install: .venv/installed
 
 .venv/installed: setup.cfg pyproject.toml constraints.txt
@@ -27,7 +31,7 @@ install: .venv/installed
 # Pins the newest versions. Run it with Python 3.11, whose pins install on later versions too.
 lock:
 	rm -rf build/lock && $(PYTHON) -m venv build/lock
-	build/lock/bin/pip install --quiet --editable '.[dev]'
+	build/lock/bin/pip install --quiet --editable '.[dev,bench]'
 	{ echo '# The tested versions. Written by `make lock`.'; \
 	  build/lock/bin/pip freeze --exclude-editable; } > constraints.txt
 	rm -rf build/lock

@@ -3,9 +3,13 @@
 import doctest
 import importlib
 import pkgutil
+import re
 from pathlib import Path
 
 import pytest
+
+from softdeep import proofs
+from softdeep.cli import main
 
 ROOT = Path(__file__).parent.parent
 
@@ -39,3 +43,23 @@ def test_page_examples(page, tmp_path, monkeypatch):
     text = page.read_text("utf-8").replace("```", "")
     test = doctest.DocTestParser().get_doctest(text, {}, page.name, str(page), 0)
     assert doctest.DocTestRunner().run(test).failed == 0
+
+
+def test_the_table_of_claims_is_the_catalogue():
+    rows = re.findall(
+        r"^\| `(.+)` \| (.+) \| (.+) \|$", (ROOT / "docs/claims.md").read_text("utf-8"), re.M
+    )
+    assert rows == [
+        (claim.id, claim.title, claim.recorded) for claim in proofs.catalogue().values()
+    ]
+
+
+def test_the_commands_print_what_the_docs_show(capsys, monkeypatch):
+    monkeypatch.chdir(ROOT)
+    shown = re.findall(
+        r"\$ softdeep (.*?)\n(.*?)```", (ROOT / "docs/commands.md").read_text("utf-8"), re.S
+    )
+    assert shown
+    for command, output in shown:
+        assert main(command.split()) == 0
+        assert capsys.readouterr().out == output

@@ -122,7 +122,7 @@ class Part:
     def blocks(
         self, fields: Array, rows: range, split: int, prefixes: Iterable[int]
     ) -> Iterator[Block]:
-        """Yield the states whose first `split` listed units are one of `prefixes`, at these rows."""
+        """Yield, at these rows, the states whose first `split` units are one of `prefixes`."""
         low, low_pairs, low_inputs = self._low_tables(split)
         step = max(1, (1 << _BLOCK_BITS) // (low_inputs.size + low_pairs.size))
         chosen = fields[rows.start : rows.stop]

@@ -1,0 +1,115 @@
+"""What is timed, beside what, and the target."""
+
+import tempfile
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from softdeep import regions
+
+import instances
+import peers
+
+
+def count(machine: regions.Machine) -> int:
+    return regions.count_regions(machine).value
+
+
+def chambers(rows: list[tuple[int, ...]]) -> int:
+    table = np.array(rows)
+    return regions.count_chambers(table[:, :-1], table[:, -1]).value
+
+
+def ground_energy(machine: regions.Machine) -> float:
+    return float(regions.ground_state(machine).energy)
+
+
+def certified(machine: regions.Machine) -> int | None:
+    with tempfile.TemporaryDirectory() as folder:
+        regions.write_certificate(machine, Path(folder, "certificate.json"))
+        return regions.check_certificate(Path(folder, "certificate.json")).count
+
+
+@dataclass(frozen=True)
+class Job:
+    """``solve(build(*arguments))``, of which only `solve` is timed."""
+
+    solve: Callable[[Any], Any]
+    build: Callable[..., Any]
+    arguments: tuple[Any, ...] = ()
+
+
+@dataclass(frozen=True)
+class Task:
+    """Our job, the job beside it, and the least ratio of that one's time to ours.
+
+    Two jobs on one instance must agree, and ours must give `published` if that is known.
+    """
+
+    name: str
+    ours: Job
+    beside: str = ""
+    other: Job | None = None
+    least_ratio: float = 0
+    published: int | None = None
+    max_megabytes: float = 2000
+
+
+def _gaussian(solve: Callable[[Any], Any], *layers: int) -> Job:
+    return Job(solve, instances.gaussian, (layers,))
+
+
+def _against(name: str, ours: Job, beside: str, peer: Callable[[Any], Any], ratio: float) -> Task:
+    return Task(name, ours, beside, Job(peer, ours.build, ours.arguments), ratio)
+
+
+def _tasks() -> list[Task]:
+    tasks = [
+        _against(f"Gaussian {layers}", _gaussian(count, *layers), "Qhull", peers.qhull, ratio)
+        for layers, ratio in [((5, 7, 7), 200), ((4, 8, 8), 10), ((2, 10, 10), 20)]
+    ]
+    small = Job(count, instances.integer, ((3, 5, 5), 100))
+    tasks.append(_against("±100 integers (3, 5, 5)", small, "lrslib redund", peers.lrs_redund, 100))
+    for layers in (3, 7, 7), (4, 8, 8):
+        tied = Job(count, instances.integer, (layers, 2))
+        tasks.append(
+            Task(f"±2 integers {layers}", tied, "us, Gaussian", _gaussian(count, *layers), 1 / 5)
+        )
+    yardstick = "Qhull, (5, 7, 7)", _gaussian(peers.qhull, 5, 7, 7), 1
+    for layers in (8, 7, 7), (4, 12, 12), (2, 16, 16), (3, 10, 10, 10):
+        tasks.append(Task(f"Gaussian {layers}", _gaussian(count, *layers), *yardstick))
+    large, small = (Job(count, instances.coupled_pair, (depth,)) for depth in (10, 8))
+    tasks.append(Task("two coupled gBM(10)", large, "us, two gBM(8)", small, 1 / 30))
+    for name, build in (
+        ("gBM(24)", regions.gbm),
+        ("gBM(24), 128-bit weights", instances.unequal_gbm),
+    ):
+        jobs = Job(count, build, (24,)), "us, L = 20", Job(count, build, (20,))
+        tasks.append(Task(name, *jobs, 1 / 32, published=2**24))
+    for name, job in [
+        ("40 hyperplanes in R^5", Job(chambers, instances.random_hyperplanes)),
+        ("resonance R_6", Job(chambers, instances.resonance, (6,))),
+    ]:
+        tasks.append(_against(name, job, "plain Python", peers.deletion_restriction, 20))
+    # OEIS A034997 and A000609.
+    tasks.append(
+        Task("resonance R_7", Job(chambers, instances.resonance, (7,)), published=347326352)
+    )
+    tasks.append(
+        Task("threshold T_6", Job(chambers, instances.threshold, (6,)), published=15028134)
+    )
+    for name, solve, peer in [
+        ("log Z", regions.log_partition, peers.dwave_log_partition),
+        ("ground state", ground_energy, peers.dwave_ground_energy),
+    ]:
+        job = _gaussian(solve, *[1] * 24)
+        tasks.append(_against(f"{name}, 24 dense units", job, "dwave-samplers", peer, 100))
+    tasks.append(Task("log Z, 36 dense units", _gaussian(regions.log_partition, *[1] * 36)))
+    tasks.append(Task("certify and check (4, 10, 10)", _gaussian(certified, 4, 10, 10)))
+    return tasks
+
+
+TASKS = _tasks()
