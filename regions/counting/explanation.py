@@ -109,7 +109,7 @@ def _of_units(count: RegionCount, problem: Problem) -> Iterator[Reason]:
         row = np.append(rows[unit, :-1], rows[unit, -1] * (problem.dimension == 1))
         groups.setdefault(tuple(distinct_hyperplanes(row[None])[0]), []).append(unit)
     for units in groups.values():
-        uncoupled = not np.isin(units, problem.score.coupled).any()
+        uncoupled = (problem.score.places[units] < 0).all()
         if len(units) > 1 and uncoupled and len(distinct_hyperplanes(rows[units])) == 1:
             yield from _about(machine, "parallel", units, "the same hyperplane")
         elif len(units) > 1 and problem.dimension > 1:

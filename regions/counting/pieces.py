@@ -107,8 +107,7 @@ class Pieces:
         leader = np.arange(len(self))
         keys = self.slopes.reshape(len(self), -1)
         # Any hash will do: it only sets aside the pieces whose slopes are certainly unique.
-        mixer = np.random.default_rng(0).integers(1, 2**63, keys.shape[1]) | 1
-        hashes = keys @ mixer
+        hashes = keys @ np.cumprod(np.full(keys.shape[1], 0x5851F42D4C957F2D))
         ordered = np.sort(hashes)
         shared = np.flatnonzero(np.isin(hashes, ordered[1:][ordered[1:] == ordered[:-1]]))
         if len(shared):

@@ -68,7 +68,7 @@ class Problem:
 
     def select(self, units: Array, axes: Array) -> "Problem":
         """Return the problem of these units, in this order, on these coordinates."""
-        coupled = np.flatnonzero(np.isin(units, self.score.coupled))
+        coupled = np.flatnonzero(self.score.places[units] >= 0)
         couplings = self.score.between(units[coupled], units[coupled])
         slopes = self.slopes[np.ix_(units, axes)]
         score = Quadratic(np.zeros(len(axes), object), slopes, self.bias[units], coupled, couplings)
@@ -82,7 +82,7 @@ class Problem:
         """
         coupled, d = self.score.coupled, self.dimension
         seen = self.slopes != 0
-        plain = np.setdiff1d(np.arange(self.n_units), coupled)
+        plain = np.flatnonzero(self.score.places < 0)
         # An uncoupled unit matters only by joining the coordinates that it sees.
         linked = np.zeros((d + len(coupled),) * 2, dtype=bool)
         for row in seen[plain[self.sloped[plain]]]:

@@ -104,7 +104,8 @@ class Tree:
         n = self._problem.n_units
         found, pruned, pending = [self._root[:0]], [], self._root
         most_effort = int(4e6 / self._node_work) + 16
-        effort, count = min(256, most_effort), 0
+        # The first round is on one thread, and is long enough to repay starting the others.
+        effort, count = min(2048, most_effort), 0
         # Only a search that is taking a while needs to be asked whether it will ever end.
         forecast_at = math.inf if budget.limited else time.monotonic() + 0.5
         while len(pending) and not budget.spent:

@@ -160,7 +160,7 @@ class Enumeration:
     ) -> None:
         self.score, self._checkpoint = score, checkpoint
         self.floats = score.converted(approximately)
-        alone = np.setdiff1d(np.arange(len(score.bias)), score.coupled)
+        alone = np.flatnonzero(score.places < 0)
         self.parts = []
         if len(alone):
             self.parts.append(Part(alone[:0], alone, np.zeros((0, 0)), np.zeros((0, len(alone)))))

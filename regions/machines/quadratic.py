@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -69,12 +70,20 @@ class Quadratic:
     def _parameters(self) -> tuple[Array, ...]:
         return self.visible_bias, self.slopes, self.bias, self.couplings
 
+    @cached_property
+    def places(self) -> Array:
+        """Each unit's row in `couplings`, or −1 if it has none."""
+        places = np.full(len(self.bias), -1)
+        places[self.coupled] = np.arange(len(self.coupled))
+        return places
+
     def between(self, rows: Array, columns: Array) -> Array:
         """Return the block of couplings between two sets of units."""
-        block = np.zeros((len(rows), len(columns)), self.couplings.dtype)
-        in_rows, in_columns = np.isin(rows, self.coupled), np.isin(columns, self.coupled)
-        places = (np.searchsorted(self.coupled, u) for u in (rows[in_rows], columns[in_columns]))
-        block[np.ix_(in_rows, in_columns)] = self.couplings[np.ix_(*places)]
+        if not len(self.coupled):
+            return np.zeros((len(rows), len(columns)), self.couplings.dtype)
+        down, across = self.places[rows], self.places[columns]
+        block: Array = self.couplings[down[:, None], across]
+        block[down < 0], block[:, across < 0] = 0, 0
         return block
 
 

@@ -83,7 +83,7 @@ def _cut_until_decided(
     n, d = units.slopes.shape
     n_walls, first_cut = units.rows_before[0], units.rows_before[n]
     for n_rows in range(first_cut, len(lp.rows)):
-        outcome = solve(lp, n_rows, edges, basis, 0.5)
+        outcome = solve(lp, n_rows, edges, basis, 0.95)
         if outcome != INSIDE:
             return PRUNED if outcome == EMPTY else DOUBTFUL
         _shorten(lp.point)

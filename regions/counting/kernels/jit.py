@@ -39,7 +39,7 @@ def kernel(function: F) -> F:
         compiled = numba.njit(**_OPTIONS)(function)
 
     def call(*arguments: Any) -> Any:
-        if compiled.signatures:
+        if compiled.overloads:
             return compiled(*arguments)
         report_progress(COMPILING, 0.0)
         compiled.compile(tuple(numba.typeof(argument) for argument in arguments))

@@ -16,7 +16,7 @@ from softdeep.regions.counting.limbs import LIMB_BITS
 from softdeep.regions.counting.pieces import Pieces
 
 NO_RIVAL, OVERFLOW = -1, -2
-_LEAF_SIZE = 8
+_LEAF_SIZE = 16
 _LIMB = float(1 << LIMB_BITS)
 
 
@@ -125,7 +125,7 @@ def _score(index: Index, member: int, point: Array) -> float:
 
 @helper
 def find_rival(units: Units, index: Index, own: int, point: Array, reach: Array, row: Array) -> int:
-    """Return the best survivor that may match `own` at `point`, or NO_RIVAL if surely none does."""
+    """Return a survivor that may match `own` at `point`, or NO_RIVAL if surely none does."""
     d = len(point) - 1
     gamma = ROW_ERROR + (d + 2) * EPS
     total = index.largest[d]
@@ -155,5 +155,8 @@ def find_rival(units: Units, index: Index, own: int, point: Array, reach: Array,
                     if surely_positive(row, point):
                         continue
                 rival, best = other, value
+        # The best of this leaf cuts less than the best of all would, but is found sooner.
+        if rival >= 0:
+            break
         node += 1
     return rival

@@ -42,7 +42,7 @@ def float_units(problem: Problem) -> tuple[Units, float]:
     rows_before = len(problem.walls) + np.concatenate([[0], np.cumsum(sloped)])
     scales = np.divide(1, norms, out=np.zeros_like(norms), where=sloped)
     distances = (reach * scales)[sloped & (reach > 0)]
-    cap = float(np.median(distances)) if len(distances) else 1.0
+    cap = float(np.sort(distances)[len(distances) // 2]) if len(distances) else 1.0
     coupled = np.asarray(couplings.any(axis=1))
     return Units(slopes, scales, couplings, offsets, rows_before, coupled), cap
 
