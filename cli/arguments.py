@@ -56,7 +56,9 @@ def domain_from(text: str) -> Domain:
     if text in ("space", "box", "cube"):
         return text
     if kind == "points" and rest:
-        return regions.Points(rows_from(rest))
+        if not len(rows := rows_from(rest)):
+            raise InputError(f"{rest} holds no points")
+        return regions.Points(rows)
     if colon and (kind == "box" or kind in _SLICES):
         build, needed = _SLICES.get(kind, (regions.Box, 2))
         from_file = ":" not in rest or os.path.exists(rest)

@@ -183,7 +183,7 @@ def chambers(file: str, as_json: bool) -> None:
         raise regions.InputError(
             f"{file}: a row needs a normal and then a constant, got one number"
         )
-    if rows.shape[1] < 2:
+    if not len(rows):
         note(f"{file} has no hyperplanes and so no dimension; it is taken as a line")
         rows = rows.reshape(0, 2)
     with showing_progress():

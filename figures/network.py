@@ -43,7 +43,8 @@ def plot_network(machine: Machine, *, ax: Axes | None = None) -> Axes:
         ax.add_patch(link)
         if len(edges) <= _LABELLED_EDGES:
             # Off centre, so that the labels of two crossing links stay apart.
-            x, y = middle if ends[0][0] == ends[1][0] else np.array([0.49, 0.42, 0.09]) @ curve
+            t = 0.5 if ends[0][0] == ends[1][0] else 0.3 if ends[1][1] - ends[0][1] == 1 else 0.45
+            x, y = np.array([(1 - t) ** 2, 2 * t * (1 - t), t**2]) @ curve
             backing = {"facecolor": "white", "edgecolor": "none", "pad": 1}
             ax.text(x, y, _weight_label(weight), ha="center", va="center", size=9, bbox=backing)
     _draw_units(ax, machine, places)

@@ -5,6 +5,7 @@ from fractions import Fraction
 from typing import Any
 
 import numpy as np
+from flint import fmpz_mat
 from numpy.typing import NDArray
 
 from softdeep.regions.errors import InputError, TooLargeError
@@ -13,6 +14,9 @@ from softdeep.regions.scalars import simplest, to_exact
 Array = NDArray[Any]
 # Nested lists of Fractions are legal input, and numpy's ArrayLike does not describe them.
 Numbers = Any
+
+# With fewer rows or columns, converting to FLINT takes longer than multiplying in Python.
+_FLINT_FROM = 16
 
 
 def to_array(values: Numbers, name: str) -> Array:
@@ -114,8 +118,15 @@ def integer_product(left: Array, right: Array) -> Array:
         # Floats hold every partial sum exactly below 2^53, in whatever order BLAS adds.
         if abs(a).max(initial=0) * abs(b).max(initial=0) * len(b) < 2**52:
             return (a @ b).astype(np.int64).astype(object)
-    product: Array = left.astype(object) @ right.astype(object)
-    return product
+    if min(len(left), right.shape[1]) < _FLINT_FROM:
+        return np.asarray(left.astype(object) @ right.astype(object))
+    entries = (to_flint(left) * to_flint(right)).entries()
+    return np.array(list(map(int, entries)), dtype=object).reshape(len(left), -1)
+
+
+def to_flint(matrix: Array) -> Any:
+    """Return an integer matrix as FLINT's."""
+    return fmpz_mat(matrix.shape[0], matrix.shape[1], matrix.ravel().tolist())
 
 
 def read_only(array: Array) -> Array:

@@ -15,7 +15,7 @@ from softdeep.regions import InputError, Machine, TooLargeError
 from softdeep.regions.counting import reference
 from softdeep.regions.energies import dense, enumeration
 
-from helpers import awkward_machines, cube, gaussian, tied_machines
+from helpers import awkward_machines, cube, gaussian, mapped, tied_machines
 
 SCALES = st.sampled_from([Fraction(1, 1000), 1, 1000])
 
@@ -203,3 +203,11 @@ def test_twenty_dense_units_are_summed_right_at_any_temperature(scale):
 def test_a_huge_weight_does_not_hide_that_matrix_products_underflowed():
     machine = gaussian([1] * 20).scale(1e20)
     assert regions.log_partition(machine) == pytest.approx(-regions.ground_state(machine).energy)
+
+
+def test_a_large_batch_is_exact_too():
+    machine = mapped(gaussian((18, 20), "rbm"), Fraction)
+    rows = np.random.default_rng(0).integers(2, size=(20, 18))
+    states = regions.hard_min_state(machine, rows).tolist()
+    expected = [reference.energy(machine, v, h) for v, h in zip(rows.tolist(), states, strict=True)]
+    assert regions.hard_min_free_energy(machine, rows).tolist() == expected

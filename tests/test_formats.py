@@ -155,6 +155,7 @@ def test_saved_json_keeps_big_integers_safe_from_other_readers(folder):
         "1,0.5,-3\n-0.1,0,2000",
         "1 1/2 −3\n\n  -.1   0  2e3  # a remark\n",
         "1\t0,5\t-3\r-0,1\t0\t2000\r",
+        "1,\t0.5,\t-3\n\t-0.1,\t0,\t2000",
         "1\t0.5 -3\n-0.1 0\t2000",
         "Two planes, from lecture 3\n\na;b;c\n1;0,5;-3\n;;\n-0,1;0;2000\n",
         '"1","0.5","-3",\n"-0.1","0","2000",\n',
@@ -179,7 +180,11 @@ def test_tables_are_read_as_people_save_them(text):
         ("1,2,3\n#N/A,5,6", "line 2, column 1"),
         ("1;2,000;3", "may mean 2.000 or 2000"),
         ("1,5 2,5", "line 1, column 2"),
-        ("dear reader\nthis is prose", "no line holds numbers"),
+        ("dear reader\nthis is prose", "no line holds just numbers"),
+        ("x + y = 1", "no line holds just numbers"),
+        ("[1, 2, 3]", "line 1, column 1"),
+        ("a,b,c\n1,2,\n3,4,", "column 'c' is empty"),
+        ('"a","c"\n"1",5,6\n"2",7,8', "may only number the rows"),
     ],
 )
 def test_a_doubtful_table_is_refused_at_its_line(text, message):
@@ -190,5 +195,15 @@ def test_a_doubtful_table_is_refused_at_its_line(text, message):
 def test_whatever_is_skipped_or_suspect_gets_a_note():
     assert parse_table("1,2\n").notes == ()
     assert "line 1" in parse_table("a,c\n1,2\n").notes[0]
+    assert "last column is blank" in parse_table("1,2,\n3,4,").notes[0]
     assert "printed float" in parse_table("1.000000000000000056e-01 1.0").notes[0]
     assert "numbers the columns" in parse_table("0,1,2\n4,5,6").notes[0]
+
+
+@given(st.text(alphabet='01-./e,;"\t \n#a−', max_size=14))
+def test_any_text_gives_a_table_or_our_own_error(text):
+    try:
+        rows = parse_table(text).rows
+    except InputError:
+        return
+    assert rows.ndim == 2

@@ -198,7 +198,7 @@ def check(document: Any, progress: Callable[[float], None] = lambda fraction: No
     """Return the count that a parsed certificate proves, or raise Invalid or Unreadable."""
     is_ours = isinstance(document, dict) and document.get("type") == "softdeep certificate"
     require(is_ours, "this is not a softdeep certificate", Unreadable)
-    require(document.get("format") == str(FORMAT), "its format needs a newer checker", Unreadable)
+    require(document.get("format") == str(FORMAT), "this checker reads only format 1", Unreadable)
     keys = "type", "format", "count", "domain", "machine", "order", "regions", "branches"
     *_, count, domain, machine, order, regions, branches = fields(document, "a certificate", *keys)
     rows, order = Rows(machine, domain), [integer(unit) for unit in listed(order, "order")]

@@ -6,18 +6,14 @@ from typing import Any
 import numpy as np
 from flint import fmpz_mat, nmod_mat
 
-from softdeep.regions.arrays import Array
+from softdeep.regions.arrays import Array, to_flint
 
 _PRIME = (1 << 61) - 1
 
 
-def _flint(matrix: Array) -> Any:
-    return fmpz_mat(matrix.shape[0], matrix.shape[1], matrix.ravel().tolist())
-
-
 def pivot_columns(matrix: Array) -> Array:
     """Return a largest set of linearly independent columns."""
-    exact = _flint(matrix)
+    exact = to_flint(matrix)
     # Columns that are independent modulo a prime are independent, so full rank needs no more.
     reduced: Any
     reduced, rank = nmod_mat(exact, _PRIME).rref()
@@ -34,7 +30,7 @@ def solve(matrix: Array, target: Array) -> list[Fraction]:
     """Return the x with ``matrix @ x == target``, for a regular square matrix."""
     return [
         Fraction(int(x.p), int(x.q))
-        for x in _flint(matrix).solve(_flint(target[:, None])).entries()
+        for x in to_flint(matrix).solve(to_flint(target[:, None])).entries()
     ]
 
 

@@ -56,7 +56,7 @@ def from_json(text: str) -> Machine:
     if not isinstance(document, dict):
         raise InputError('a machine is a JSON object with "format", "layers", "weights", "biases"')
     if "format" in document:
-        check_format(_whole(document["format"]))
+        check_format(_whole(document["format"], "format"))
     for key in document.keys() - _KEYS:
         close = difflib.get_close_matches(key.lower(), _KEYS, n=1)
         hint = f'did you mean "{close[0]}"?' if close else f"the keys are {', '.join(_KEYS)}"
@@ -64,7 +64,7 @@ def from_json(text: str) -> Machine:
     dtype = document.get("dtype")
     if dtype not in (None, "float32", "float64"):
         raise InputError(f'"dtype" must be "float32" or "float64", got {shown(dtype)}')
-    layers = [_whole(size) for size in _field(document, "layers", list)]
+    layers = [_whole(size, "layers") for size in _field(document, "layers", list)]
     weights = {
         pair: _array(block, f'weights["{pair[0]},{pair[1]}"]', dtype)
         for pair, block in named_blocks(_field(document, "weights", dict)).items()
@@ -107,8 +107,8 @@ def _field(document: dict[str, Any], key: str, kind: type) -> Any:
     return document[key]
 
 
-def _whole(value: Any) -> Any:
-    return parse_number(value, "format or layers") if isinstance(value, str) else value
+def _whole(value: Any, key: str) -> Any:
+    return parse_number(value, f'"{key}"') if isinstance(value, str) else value
 
 
 def _array(values: Any, name: str, dtype: str | None) -> Array:

@@ -5,6 +5,7 @@ Nothing is skipped without a note, and a table that can be read in two ways is r
 
 import csv
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,7 +18,7 @@ from softdeep.regions.scalars import Exact, is_number, parse_number, shown
 _DECIMAL_COMMA = re.compile(r"[+\-−]?\d*,\d+(?:[eE][+-]?\d+)?")
 _GROUPED = re.compile(r"[+\-−]?[1-9]\d{0,2},\d{3}")
 # Words that stand for a missing or impossible value, and so belong to a row of data.
-_NOT_A_NAME = re.compile(r"[+\-−]?(nan|inf|infinity|n/?a|null|none|true|false)|[+\-−.]*\d.*", re.I)
+_NOT_A_NAME = re.compile(r"[+\-−]?(nan|inf|infinity|n/?a|null|none|true|false)|\W*\d.*", re.I)
 _PRINTED_FLOAT = re.compile(r"[1-9]\d{15,}[1-9]")
 
 
@@ -47,10 +48,7 @@ def parse_table(text: str) -> Table:
     lines = {
         n: kept for n, line in numbered if (kept := _without_comment(line)).strip(' \t,;"\xa0')
     }
-    data = [line for line in lines.values() if not _is_heading(re.split(r'[\s,;"]+', line))]
-    separator = next((mark for mark in ";\t," if any(mark in line.strip() for line in data)), None)
-    if not data and any("," in line for line in lines.values()):
-        separator = ","
+    separator = _separator(lines.values())
     cells = {n: _cells(n, line, separator) for n, line in lines.items()}
     notes, header = [], []
     for n, row in list(cells.items()):
@@ -59,11 +57,21 @@ def parse_table(text: str) -> Table:
         notes.append(f"line {n} has no numbers, and is taken as a title or header")
         header = cells.pop(n)
     if not cells:
-        if len(notes) > 1:
-            raise InputError("no line holds numbers; is this the right file?")
-        return Table(np.zeros((0, len(header)), dtype=object), tuple(notes))
+        if notes:
+            raise InputError("no line holds just numbers; is this the right file?")
+        return Table(np.zeros((0, 0), dtype=object), ())
     notes += _drop_frame(cells, header)
     return Table(_numbers(cells), (*notes, *_float_notes(cells)))
+
+
+def _separator(lines: Iterable[str]) -> str | None:
+    """Return the mark between the cells of the data, or None for spaces."""
+    data = "\n".join(
+        re.sub(r",[ \t]+", ",", line.strip())
+        for line in lines
+        if not _is_heading(re.split(r'[\s,;"]+', line))
+    )
+    return next((mark for mark in ";\t," if mark in data), None)
 
 
 def _without_comment(line: str) -> str:
@@ -89,13 +97,16 @@ def _cells(n: int, line: str, separator: str | None) -> list[str]:
 
 
 def _drop_frame(cells: dict[int, list[str]], header: list[str]) -> list[str]:
-    """Remove empty columns at the edges, and the row and column numbers that pandas writes."""
+    """Remove blank columns at the edges, and the row and column numbers that pandas writes."""
     notes, rows = [], list(cells.values())
-    for edge in (-1, 0):
-        while all(row and not row[edge] for row in rows):
-            for row in rows:
+    for edge, side in ((-1, "last"), (0, "first")):
+        while all(not row[edge] for row in rows):
+            has_name = len(header) == len(rows[0])
+            if has_name and header[edge]:
+                raise InputError(f"column {shown(header[edge])} is empty; fill it or delete it")
+            notes.append(f"the {side} column is blank, and is left out")
+            for row in rows + [header] * has_name:
                 del row[edge]
-            header = header[1:] if edge == 0 else header
     counting = [str(i) for i in range(max(len(rows), len(rows[0])))]
     if not header and len(rows) > 1 and rows[0] == ["", *counting[: len(rows[0]) - 1]]:
         first = next(iter(cells))
@@ -105,11 +116,20 @@ def _drop_frame(cells: dict[int, list[str]], header: list[str]) -> list[str]:
         notes.append("the first column has no name of its own, and is taken as an index")
         for row in rows:
             del row[0]
+    elif 1 < len(header) == len(rows[0]) - 1 and _count_up([row[0] for row in rows]):
+        raise InputError(
+            "the first column has no name and may only number the rows; delete it if so, and "
+            "otherwise name it or put # before the header"
+        )
     elif not header and len(rows[0]) > 2 and rows[0] == counting[: len(rows[0])]:
         notes.append(
             f"line {next(iter(cells))} is read as data; delete it if it numbers the columns"
         )
     return notes
+
+
+def _count_up(cells: list[str]) -> bool:
+    return any(cells == [str(i + first) for i in range(len(cells))] for first in (0, 1))
 
 
 def _numbers(cells: dict[int, list[str]]) -> Array:
