@@ -134,9 +134,10 @@ def estimate(model: str, domain: str, samples: int, seed: int, as_json: bool) ->
     if as_json:
         print_json(asdict(result) | {"sample_limited": result.sample_limited, "exact": False})
         return
+    caveat = "set by the sample size" if result.sample_limited else "sampled"
     print_table(
         [
-            ("estimate", f"about {result.estimate:.0f} (sampled; neither exact nor a bound)"),
+            ("estimate", f"about {result.estimate:.0f} ({caveat}; neither exact nor a bound)"),
             ("observed", f"{result.observed} pieces at {result.samples} points"),
             ("coverage", f"{result.coverage:.1%} of the points share their piece with another"),
         ]

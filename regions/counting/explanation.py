@@ -153,9 +153,7 @@ def _of_states(count: int, problem: Problem, axes: Array) -> Iterator[Reason]:
     rows = Pieces.of_every_state(problem.select(np.arange(n), axes)).exact(np.arange(1 << n))
     n_pieces, n_slopes = (len(set(map(tuple, part.tolist()))) for part in (rows, rows[:, :-1]))
     if n_slopes < 1 << n:
-        sizes = f"distinct pieces: {n_pieces:,}, distinct slopes: {n_slopes:,}"
-        yield Reason(
-            "merged", f"the {1 << n:,} states merge ({sizes}); a slope has one region at most"
-        )
+        sizes = f"states: {1 << n:,}, distinct pieces: {n_pieces:,}, distinct slopes: {n_slopes:,}"
+        yield Reason("merged", f"states with equal slopes share one region at most ({sizes})")
     if count < n_slopes:
         yield Reason("outdone", f"slopes that are {outdone}: {n_slopes - count:,} of {n_slopes:,}")

@@ -42,6 +42,7 @@ MAX_SURVIVOR_BYTES = 4e9
 _FEW_UNITS = 6
 # Longer integers would overflow a float when they are added up.
 _FLOAT_BITS = 900
+_SLOWDOWN = 1000
 
 
 def wants_kernels(problem: Problem) -> bool:
@@ -94,9 +95,8 @@ class Tree:
         self._width = problem.dimension + 1 if keep_pruned else 0
         self._root = np.full((1, problem.n_units), OPEN, np.uint8)
         self._compiled = wants_kernels(problem)
-        self._node_work = (
-            problem.n_units * (problem.dimension + 4) / 8 + problem.dimension**3 / 16 + 1
-        )
+        n, d = problem.n_units, problem.dimension
+        self._node_work = (n * (d + 4) / 8 + d**3 / 16 + 1) * (1 if self._compiled else _SLOWDOWN)
         self._explorers: list[Explorer] = []
 
     def survivors(self, budget: Budget) -> Survivors:
@@ -143,7 +143,7 @@ class Tree:
             findings = self._run_kernel(nodes, stop_depth, effort)
         else:
             findings = Findings.of(nodes, UNSEEN, self._width)
-            findings.kinds[:256] = DOUBTFUL
+            findings.kinds[:effort] = DOUBTFUL
         doubtful = np.flatnonzero(findings.kinds == DOUBTFUL)
         for i in doubtful.tolist():
             findings.kinds[i] = UNSEEN if budget.spent else self._decide(findings, i)
@@ -176,9 +176,9 @@ class Tree:
         ]
         return Findings.join(in_parallel(Explorer.__call__, jobs))
 
-    def forecast(self, budget: Budget, sample_size: int = 64) -> tuple[float, float]:
+    def _forecast(self, budget: Budget) -> tuple[float, float]:
         """Estimate the numbers of nodes and of survivors, following a sample down the levels."""
-        random = np.random.default_rng(0)
+        random, sample_size = np.random.default_rng(0), 64 if self._compiled else 8
         level, weight, n_nodes = self._root, 1.0, 1.0
         for depth in range(1, self._problem.n_units + 1):
             n_nodes += 2 * weight * len(level)
@@ -192,9 +192,8 @@ class Tree:
         return n_nodes, weight * len(level)
 
     def _refuse_if_hopeless(self, budget: Budget) -> None:
-        n_nodes, n_survivors = self.forecast(budget)
-        slowness = 1 if self._compiled else 1000
-        if n_nodes * self._node_work * slowness > MAX_WORK:
+        n_nodes, n_survivors = self._forecast(budget)
+        if n_nodes * self._node_work > MAX_WORK:
             size = f"visit over 10^{int(math.log10(n_nodes))} partial states"
         elif n_survivors > 2 * self._max_survivors:
             size = f"hold about 10^{round(math.log10(n_survivors))} states in memory"
