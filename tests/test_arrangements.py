@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from softdeep import regions
 from softdeep.regions import InputError, TooLargeError, count_chambers
 from softdeep.regions.arrays import exactly
-from softdeep.regions.counting import restriction
+from softdeep.regions.counting import linear, restriction
 
 from helpers import awkward_machines, cube
 
@@ -139,3 +139,16 @@ def test_hopeless_and_malformed_arrangements_are_refused():
         count_chambers([[1, 2]], [1, 2])
     with pytest.raises(InputError, match="normals must have shape"):
         count_chambers([1, 2])
+
+
+def test_a_few_dependent_hyperplanes_among_many_are_counted_apart():
+    normals = np.random.default_rng(0).integers(-99, 100, (150, 200))
+    normals[0], normals[2] = 2 * normals[1], normals[3] - normals[4]
+    # Two parallel planes make 3 slabs, and three of rank two in general position make 7 prisms.
+    assert count_chambers(normals, np.arange(1, 151) ** 2).value == 3 * 7 * 2**145
+
+
+def test_a_dependence_that_only_the_screening_prime_sees_is_not_believed():
+    p = linear._PRIME
+    assert count_chambers([[1, 1], [1, 1 + p]]).value == 4
+    assert count_chambers([[1, 0], [0, 1], [1, p]], [0, 0, 1]).value == 7

@@ -179,3 +179,23 @@ def test_independent_parts_multiply():
     assert count.regions[-1].state == (1,) * 72
     with pytest.raises(IndexError):
         count.regions[2**72]
+
+
+@given(awkward_machines(max_visible=5, max_hidden=4), st.sampled_from([3, 10, 100]))
+def test_steering_in_a_box_claims_only_what_the_reference_finds(machine, size):
+    low, high = [-size] * machine.n_visible, [size + j for j in range(machine.n_visible)]
+    count = regions.count_regions(machine, regions.Box(low, high))
+    assert_regions(
+        machine, count, reference.regions(reference.pieces(machine), box_walls(low, high))
+    )
+    for region in count.regions:
+        assert all(a < x < b for a, x, b in zip(low, region.witness, high, strict=True))
+
+
+def test_a_few_units_with_many_visible_weights_fill_the_box():
+    machine = gaussian((784, 5, 5))
+    count = regions.count_regions(machine, "box")
+    assert count.value == 2**10
+    for region in count.regions[::341]:
+        assert all(0 < x < 1 for x in region.witness)
+        assert tuple(regions.hard_min_state(machine, region.witness)) == region.state

@@ -2,15 +2,15 @@
 
 import math
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 
 from softdeep.regions.arrays import Array, Numbers, over_one_denominator, to_array
 from softdeep.regions.counting.budget import Budget
-from softdeep.regions.counting.linear import pivot_columns
+from softdeep.regions.counting.linear import independent_blocks, pivot_columns
 from softdeep.regions.counting.problem import primitive
 from softdeep.regions.errors import InputError
-from softdeep.regions.machines.graph import components
 
 
 @dataclass(frozen=True)
@@ -89,23 +89,15 @@ def whitney_numbers(rows: Array, budget: Budget) -> tuple[list[int], bool]:
     `rows` are distinct hyperplanes (a, c). The numbers add up to the count of chambers; incomplete
     ones are lower bounds.
     """
-    seen = (rows[:, :-1] != 0).astype(np.float32)
-    linked = seen.T @ seen > 0
-    np.fill_diagonal(linked, False)
-    numbers, complete = np.ones(1, dtype=object), True
-    for axes in components(linked):
-        factor, finished = _of_connected(rows[seen[:, axes].any(axis=1)][:, [*axes, -1]], budget)
-        numbers, complete = np.convolve(numbers, np.array(factor, object)), complete and finished
-    return numbers.tolist(), complete
-
-
-def _of_connected(rows: Array, budget: Budget) -> tuple[list[int], bool]:
     rows = rows[:, [*pivot_columns(rows[:, :-1]), -1]]
     size, rank = len(rows), rows.shape[1] - 1
     if size == rank:
         return [math.comb(size, k) for k in range(size + 1)], True
     if rank == 1:
         return [1, size], True
+    if len(blocks := independent_blocks(rows[:, :-1])) > 1:
+        factors, completes = zip(*(whitney_numbers(rows[b], budget) for b in blocks), strict=True)
+        return reduce(np.convolve, (np.array(f, object) for f in factors)).tolist(), all(completes)
     if len(pivot_columns(rows)) == rank:
         numbers, complete = whitney_numbers(_deconed(rows[:, :-1]), budget)
         return [a + b for a, b in zip([*numbers, 0], [0, *numbers], strict=True)], complete

@@ -1,37 +1,62 @@
-"""Exact linear algebra on matrices of Python ints."""
+"""Exact linear algebra on matrices of Python ints.
 
-from fractions import Fraction
+What is not zero modulo a prime is not zero. So independence and connection are often settled
+there at once, and only their absence needs integers.
+"""
+
 from typing import Any
 
 import numpy as np
 from flint import fmpz_mat, nmod_mat
 
 from softdeep.regions.arrays import Array, to_flint
+from softdeep.regions.machines.graph import components
 
 _PRIME = (1 << 61) - 1
 
 
-def pivot_columns(matrix: Array) -> Array:
-    """Return a largest set of linearly independent columns."""
-    exact = to_flint(matrix)
-    # Columns that are independent modulo a prime are independent, so full rank needs no more.
-    reduced: Any
-    reduced, rank = nmod_mat(exact, _PRIME).rref()
-    if rank < min(matrix.shape):
-        reduced, _, rank = exact.rref()
+def _pivots(reduced: Any, rank: int) -> Array:
     columns: list[int] = []
-    for column in range(matrix.shape[1]):
+    for column in range(reduced.ncols()):
         if len(columns) < rank and reduced[len(columns), column]:
             columns.append(column)
     return np.array(columns, dtype=np.intp)
 
 
-def solve(matrix: Array, target: Array) -> list[Fraction]:
-    """Return the x with ``matrix @ x == target``, for a regular square matrix."""
-    return [
-        Fraction(int(x.p), int(x.q))
-        for x in to_flint(matrix).solve(to_flint(target[:, None])).entries()
-    ]
+def pivot_columns(matrix: Array) -> Array:
+    """Return a largest set of linearly independent columns."""
+    exact = to_flint(matrix)
+    reduced, rank = nmod_mat(exact, _PRIME).rref()
+    # Elimination in integers is far quicker with the fewer columns.
+    narrow = exact if matrix.shape[0] >= matrix.shape[1] else exact.transpose()
+    if rank < min(matrix.shape) and rank < narrow.rref()[2]:
+        reduced, _, rank = exact.rref()
+    return _pivots(reduced, rank)
+
+
+def independent_blocks(vectors: Array) -> list[Array]:
+    """Split rows that span their space into the most sets whose spans are independent."""
+    exact = to_flint(vectors.T)
+    reduced, rank = nmod_mat(exact, _PRIME).rref()
+    if rank == vectors.shape[1] and len(blocks := _blocks(reduced, rank)) == 1:
+        return blocks
+    reduced, _, rank = exact.rref()
+    return _blocks(reduced, rank)
+
+
+def _blocks(reduced: Any, rank: int) -> list[Array]:
+    """Two vectors of the basis belong together if some other vector needs both."""
+    uses = np.array(list(map(bool, reduced.entries()))).reshape(reduced.nrows(), -1)[:rank]
+    linked = uses.astype(np.float32) @ uses.T > 0
+    np.fill_diagonal(linked, False)
+    return [np.flatnonzero(uses[basis].any(axis=0)) for basis in components(linked)]
+
+
+def solve(matrix: Array, targets: Array) -> tuple[Array, int]:
+    """Return X and a positive q with ``matrix @ X == q * targets``, for a regular `matrix`."""
+    numerators, denominator = to_flint(matrix).solve(to_flint(targets)).numer_denom()
+    entries = np.array(list(map(int, numerators.entries())), dtype=object)
+    return entries.reshape(targets.shape), int(denominator)
 
 
 def kernel_vector(rows: list[list[int]]) -> list[int]:

@@ -15,8 +15,7 @@ from softdeep.regions.counting.envelope import count_on_line
 from softdeep.regions.counting.limits import sampled_lower_bound, structural_upper_bound
 from softdeep.regions.counting.problem import Point, Problem, Tally
 from softdeep.regions.counting.search import count_by_search
-from softdeep.regions.energies.enumeration import Enumeration
-from softdeep.regions.energies.minimum import Minimiser
+from softdeep.regions.counting.steering import count_if_steerable
 from softdeep.regions.errors import TooLargeError
 
 
@@ -57,13 +56,11 @@ def _bounded(problem: Problem, budget: Budget) -> Tally:
 
 
 def _count(problem: Problem, budget: Budget) -> Tally:
-    d, unbounded = problem.dimension, not len(problem.walls)
-    if d == 1:
+    if problem.dimension == 1:
         return count_on_line(problem, budget)
-    if unbounded and problem.sloped.sum() == d:
-        method = "independent visible weights" if d else "constant"
-        return Tally(1 << d, 1 << d, method, lambda i: _far_region(problem, i))
-    if unbounded and not len(problem.score.coupled):
+    if tally := count_if_steerable(problem):
+        return tally
+    if not len(problem.walls) and not len(problem.score.coupled):
         rows = distinct_hyperplanes(np.column_stack([problem.slopes, problem.bias]))
         numbers, complete = whitney_numbers(rows, budget)
         upper = sum(numbers) if complete else 1 << len(rows)
@@ -83,22 +80,6 @@ def _found_later(problem: Problem) -> Callable[[int], tuple[Array, Point]]:
         return find
 
     return lambda i: listed()(i)
-
-
-def _far_region(problem: Problem, number: int) -> tuple[Array, Point]:
-    """With independent weights, some point gives each sloped unit an overwhelming input."""
-    sloped, others = np.flatnonzero(problem.sloped), np.flatnonzero(~problem.sloped)
-    d = problem.dimension
-    state = np.zeros(problem.n_units, np.uint8)
-    state[sloped] = [number >> shift & 1 for shift in range(d - 1, -1, -1)]
-    reach = abs(problem.score.between(sloped, problem.score.coupled)).sum(axis=1) + 1
-    inputs = np.where(state[sloped], reach, -reach) - problem.bias[sloped]
-    point = linear.solve(problem.slopes[sloped], inputs) if d else []
-    rest = problem.select(others, sloped[:0]).score
-    rest = replace(rest, bias=rest.bias + problem.score.between(others, sloped) @ state[sloped])
-    minimiser = Minimiser(Enumeration(rest, 1, "minimising the energy"), exact=True)
-    state[others] = minimiser.states(np.zeros((1, 0)))[0]
-    return state, point
 
 
 def _rescaled(tally: Tally, steps: list[Fraction]) -> Tally:
