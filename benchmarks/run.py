@@ -82,10 +82,8 @@ def row(task: Task) -> tuple[list[str], bool]:
     ours = measured(task.ours)
     agree, met = task.published in (None, ours.answer), ours.megabytes < task.max_megabytes
     answer = f"{ours.answer:,}" if isinstance(ours.answer, int) else f"{ours.answer:.6f}"
-    cells, beside = (
-        [task.name, answer, _seconds(ours.seconds), f"{ours.megabytes:.0f}"],
-        ["", "", ""],
-    )
+    cells = [task.name, answer, _seconds(ours.seconds), f"{ours.megabytes:.0f}"]
+    beside = ["", "", ""]
     if task.other:
         try:
             other = measured(task.other)

@@ -18,11 +18,11 @@ from softdeep.regions.counting.results import Region, RegionCount
 from softdeep.regions.energies.bounds import FreeEnergyBounds, free_energy_bounds
 from softdeep.regions.energies.minimum import (
     GroundState,
-    energy,
     ground_state,
     hard_min_free_energy,
     hard_min_state,
 )
+from softdeep.regions.energies.states import energy
 from softdeep.regions.energies.sums import free_energy, log_partition, log_probability, probability
 from softdeep.regions.errors import InputError, SoftdeepError, TooLargeError, UndecidedError
 from softdeep.regions.formats.machine_files import load, save

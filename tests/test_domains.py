@@ -45,10 +45,8 @@ def test_a_slice_restricts_the_pieces_before_it_compares_them(machine, kind, dat
 
 
 def test_slices_make_a_large_rbm_countable():
-    machine, through = (
-        gaussian((784, 500), "rbm"),
-        np.random.default_rng(0).integers(2, size=(3, 784)),
-    )
+    machine = gaussian((784, 500), "rbm")
+    through = np.random.default_rng(0).integers(2, size=(3, 784))
     assert regions.count_regions(machine, Plane(*through)).value == 1 + 500 + math.comb(500, 2)
     first, second = regions.hard_min_state(machine, through[:2])
     assert (

@@ -73,10 +73,8 @@ def test_results_do_not_depend_on_how_the_states_are_cut_into_blocks(integers):
     machine = regions.random_machine(shape, integers=integers, rng=3)
     rows = [(0, 0), (1, 1), (-2, 1)]
     with tiny_blocks():
-        states, bounds = (
-            regions.hard_min_state(machine, rows),
-            regions.free_energy_bounds(machine, rows),
-        )
+        states = regions.hard_min_state(machine, rows)
+        bounds = regions.free_energy_bounds(machine, rows)
         free = regions.free_energy(machine, rows)
     for i, v in enumerate(rows):
         energies, order = zip(*ranked(machine, v), strict=True)

@@ -1,4 +1,4 @@
-"""Ties that are broken just below what floats can see. Each error bound is needed to pass."""
+"""Ties that are broken just below what floats can see. These exercise the error bounds."""
 
 import numpy as np
 import pytest

@@ -38,10 +38,8 @@ def _chain_holds(machine: Machine, v: Point) -> bool:
     bounds = regions.free_energy_bounds(machine, v)
     # F and F̂ come from their own functions, since `bounds` derives F from the other two.
     free, hard_min = regions.free_energy(machine, v), regions.hard_min_free_energy(machine, v)
-    chain, allowance = (
-        [bounds.lower_bound, free, bounds.mean_field, hard_min],
-        _allowance(machine, v),
-    )
+    chain = [bounds.lower_bound, free, bounds.mean_field, hard_min]
+    allowance = _allowance(machine, v)
     return all(low <= high + allowance for low, high in pairwise(chain))
 
 

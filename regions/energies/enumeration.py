@@ -4,6 +4,7 @@ The units fall into independent parts. In each part a large set of mutually unco
 *summed*: given the others, each of them is on or off by itself. Only the others are *listed*.
 """
 
+import math
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -80,7 +81,7 @@ class Part:
     @property
     def n_dense_terms(self) -> int:
         """The same work by matrix products."""
-        return (1 << len(self.units)) // dense.ADVANTAGE
+        return math.ceil((1 << len(self.units)) / dense.ADVANTAGE)
 
     @property
     def is_dense(self) -> bool:

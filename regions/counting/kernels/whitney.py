@@ -45,11 +45,8 @@ def new_walk(rows: Array, primes: list[int]) -> Walk | None:
     count, d = len(rows), rows.shape[1] - 1
     stack = np.zeros((d, len(primes), count, d + 1), np.int64)
     stack[0] = [(rows + p // 2) % p - p // 2 for p in primes]
-    leads, sizes, cursors = (
-        np.zeros((d, count), np.int64),
-        np.zeros(d, np.int64),
-        np.zeros(d, np.int64),
-    )
+    leads = np.zeros((d, count), np.int64)
+    sizes, cursors = np.zeros((2, d), np.int64)
     leads[0], sizes[0] = (rows != 0).argmax(axis=1), count
     if not stack[0][:, np.arange(count), leads[0]].all():
         return None
