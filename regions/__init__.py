@@ -8,13 +8,13 @@ from softdeep.regions.certificates.files import (
     check_certificate,
     write_certificate,
 )
-from softdeep.regions.counting.arrangement import ChamberCount, count_chambers
 from softdeep.regions.counting.count import count_regions
 from softdeep.regions.counting.domains import Box, Line, Plane, Points, Segment
 from softdeep.regions.counting.estimate import RegionEstimate, estimate_regions
 from softdeep.regions.counting.explanation import Explanation, explain_count
 from softdeep.regions.counting.geometry import Interval, Polygon
 from softdeep.regions.counting.results import Region, RegionCount
+from softdeep.regions.counting.shortcuts.arrangement import ChamberCount, count_chambers
 from softdeep.regions.energies.bounds import FreeEnergyBounds, free_energy_bounds
 from softdeep.regions.energies.minimum import (
     GroundState,

@@ -13,7 +13,9 @@ from hypothesis import strategies as st
 
 from softdeep import regions
 from softdeep.proofs import strategies
-from softdeep.regions.counting import envelope, reference, survivors
+from softdeep.regions.counting import reference
+from softdeep.regions.counting.search import survivors
+from softdeep.regions.counting.shortcuts import envelope
 from softdeep.regions.formats.machine_json import from_json
 
 DATA = Path(__file__).parent / "data"

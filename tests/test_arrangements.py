@@ -12,7 +12,8 @@ from hypothesis import strategies as st
 from softdeep import regions
 from softdeep.regions import InputError, TooLargeError, count_chambers
 from softdeep.regions.arrays import exactly
-from softdeep.regions.counting import linear, restriction
+from softdeep.regions.counting.core import linear
+from softdeep.regions.counting.shortcuts import restriction
 
 from helpers import awkward_machines, cube
 

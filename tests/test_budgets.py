@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from softdeep import regions
 from softdeep.regions import Box, InputError, Points, TooLargeError, UndecidedError
-from softdeep.regions.counting import restriction
+from softdeep.regions.counting.shortcuts import restriction
 
 from helpers import awkward_machines, compiled, gaussian
 

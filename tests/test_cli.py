@@ -12,7 +12,7 @@ from softdeep import proofs, regions
 from softdeep.cli import main
 from softdeep.proofs import registry
 from softdeep.proofs.checks import Exhaustive
-from softdeep.regions.counting import survivors
+from softdeep.regions.counting.search import survivors
 
 
 @pytest.fixture

@@ -12,9 +12,10 @@ from scipy.spatial import ConvexHull
 from softdeep import regions
 from softdeep.regions import Machine
 from softdeep.regions.arrays import binary_states
-from softdeep.regions.counting import envelope, methods, reference
+from softdeep.regions.counting import methods, reference
 from softdeep.regions.counting.kernels import jit
-from softdeep.regions.counting.search import count_by_search
+from softdeep.regions.counting.search.judging import count_by_search
+from softdeep.regions.counting.shortcuts import envelope
 
 from helpers import (
     CASES,

@@ -7,13 +7,13 @@ from fractions import Fraction
 import numpy as np
 
 from softdeep.regions.arrays import Array
-from softdeep.regions.counting import linear
-from softdeep.regions.counting.budget import Budget
-from softdeep.regions.counting.nodes import ALIVE, OPEN, PRUNED, Findings
-from softdeep.regions.counting.pieces import Pieces
-from softdeep.regions.counting.problem import Point, Problem, primitive
-from softdeep.regions.counting.search import Contest
-from softdeep.regions.counting.survivors import Tree, check_searchable, unit_order
+from softdeep.regions.counting.core import linear
+from softdeep.regions.counting.core.budget import Budget
+from softdeep.regions.counting.core.pieces import Pieces
+from softdeep.regions.counting.core.problem import Point, Problem, primitive
+from softdeep.regions.counting.search.judging import Contest
+from softdeep.regions.counting.search.nodes import ALIVE, OPEN, PRUNED, Findings
+from softdeep.regions.counting.search.survivors import Tree, check_searchable, unit_order
 
 # The kind of a row, what it is about, and its multiplier.
 Term = tuple[str, int | str, int]

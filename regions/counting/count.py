@@ -4,9 +4,9 @@ import math
 import numbers
 from collections.abc import Callable
 
-from softdeep.regions.counting.budget import Budget
+from softdeep.regions.counting.core.budget import Budget
 from softdeep.regions.counting.domains import Chart, Domain, Points, check_domain, is_finite
-from softdeep.regions.counting.finite import count_on_cube, count_over_rows
+from softdeep.regions.counting.finite.tallies import count_on_cube, count_over_rows
 from softdeep.regions.counting.methods import count_factors
 from softdeep.regions.counting.results import Listing, RegionCount
 from softdeep.regions.errors import InputError

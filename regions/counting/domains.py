@@ -14,8 +14,8 @@ from softdeep.regions.arrays import (
     to_array,
     to_integers,
 )
-from softdeep.regions.counting.linear import pivot_columns
-from softdeep.regions.counting.problem import Point, Problem
+from softdeep.regions.counting.core.linear import pivot_columns
+from softdeep.regions.counting.core.problem import Point, Problem
 from softdeep.regions.energies.inputs import checked_rows
 from softdeep.regions.errors import InputError
 from softdeep.regions.machines.quadratic import Quadratic

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from softdeep.regions.arrays import Array
-from softdeep.regions.counting.arrangement import distinct_hyperplanes, most_chambers
+from softdeep.regions.counting.core.linear import pivot_columns
+from softdeep.regions.counting.core.pieces import Pieces
+from softdeep.regions.counting.core.problem import Problem
 from softdeep.regions.counting.domains import Chart, Points, is_finite
-from softdeep.regions.counting.linear import pivot_columns
-from softdeep.regions.counting.pieces import Pieces
-from softdeep.regions.counting.problem import Problem
 from softdeep.regions.counting.results import RegionCount
+from softdeep.regions.counting.shortcuts.arrangement import distinct_hyperplanes, most_chambers
 from softdeep.regions.errors import InputError
 from softdeep.regions.machines.machine import Machine
 from softdeep.regions.machines.quadratic import Quadratic

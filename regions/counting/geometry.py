@@ -9,10 +9,10 @@ from itertools import pairwise
 import numpy as np
 
 from softdeep.regions.arrays import Array
-from softdeep.regions.counting.exact_lp import dot
-from softdeep.regions.counting.pieces import Pieces
-from softdeep.regions.counting.problem import Problem, primitive
-from softdeep.regions.counting.survivors import flip_rows
+from softdeep.regions.counting.core.exact_lp import dot
+from softdeep.regions.counting.core.pieces import Pieces
+from softdeep.regions.counting.core.problem import Problem, primitive
+from softdeep.regions.counting.search.survivors import flip_rows
 from softdeep.regions.progress import report_progress
 
 # A point (x, y, w) stands for (x/w, y/w), and a side (a, b, c) for a x + b y + c w ≥ 0.

@@ -8,14 +8,14 @@ from functools import cache
 import numpy as np
 
 from softdeep.regions.arrays import Array
-from softdeep.regions.counting import linear
-from softdeep.regions.counting.arrangement import distinct_hyperplanes, whitney_numbers
-from softdeep.regions.counting.budget import Budget
-from softdeep.regions.counting.envelope import count_on_line
-from softdeep.regions.counting.limits import sampled_lower_bound, structural_upper_bound
-from softdeep.regions.counting.problem import Point, Problem, Tally
-from softdeep.regions.counting.search import count_by_search
-from softdeep.regions.counting.steering import count_if_steerable
+from softdeep.regions.counting.bounds import sampled_lower_bound, structural_upper_bound
+from softdeep.regions.counting.core import linear
+from softdeep.regions.counting.core.budget import Budget
+from softdeep.regions.counting.core.problem import Point, Problem, Tally
+from softdeep.regions.counting.search.judging import count_by_search
+from softdeep.regions.counting.shortcuts.arrangement import distinct_hyperplanes, whitney_numbers
+from softdeep.regions.counting.shortcuts.envelope import count_on_line
+from softdeep.regions.counting.shortcuts.steering import count_if_steerable
 from softdeep.regions.errors import TooLargeError
 
 

@@ -13,10 +13,10 @@ import networkx as nx
 import numpy as np
 
 from softdeep.regions.arrays import Array
+from softdeep.regions.counting.core.problem import Point, Problem
 from softdeep.regions.counting.domains import Chart, Domain, is_finite
 from softdeep.regions.counting.geometry import Tiling, interval
 from softdeep.regions.counting.methods import Factor
-from softdeep.regions.counting.problem import Point, Problem
 from softdeep.regions.errors import InputError, UndecidedError
 from softdeep.regions.machines.machine import Machine
 from softdeep.regions.machines.quadratic import Quadratic

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from softdeep.regions.arrays import Array
+from softdeep.regions.counting.core.problem import Problem
 from softdeep.regions.counting.kernels.farkas import prove_empty, write_support
 from softdeep.regions.counting.kernels.jit import helper, kernel
 from softdeep.regions.counting.kernels.simplex import (
@@ -17,8 +18,7 @@ from softdeep.regions.counting.kernels.simplex import (
     solve,
 )
 from softdeep.regions.counting.kernels.units import Units, float_units, write_slope
-from softdeep.regions.counting.nodes import ALIVE, DOUBTFUL, OPEN, PRUNED, UNSEEN, Findings
-from softdeep.regions.counting.problem import Problem
+from softdeep.regions.counting.search.nodes import ALIVE, DOUBTFUL, OPEN, PRUNED, UNSEEN, Findings
 
 
 class Stack(NamedTuple):

@@ -25,7 +25,7 @@ from softdeep.regions.counting.kernels.simplex import (
     solve,
 )
 from softdeep.regions.counting.kernels.units import Units, flip_constant, write_slope
-from softdeep.regions.counting.nodes import ALIVE, DOUBTFUL, PRUNED, Verdicts
+from softdeep.regions.counting.search.nodes import ALIVE, DOUBTFUL, PRUNED, Verdicts
 
 
 class Judge:

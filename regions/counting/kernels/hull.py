@@ -1,8 +1,8 @@
 """The upper envelope of many lines, in integer arithmetic of any width."""
 
 from softdeep.regions.arrays import Array
+from softdeep.regions.counting.core.limbs import LIMB_BITS
 from softdeep.regions.counting.kernels.jit import helper, kernel
-from softdeep.regions.counting.limbs import LIMB_BITS
 
 _DIGIT_BITS = LIMB_BITS // 2
 _DIGIT_MASK = (1 << _DIGIT_BITS) - 1

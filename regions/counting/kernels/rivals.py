@@ -9,11 +9,11 @@ from typing import NamedTuple
 import numpy as np
 
 from softdeep.regions.arrays import Array
+from softdeep.regions.counting.core.limbs import LIMB_BITS
+from softdeep.regions.counting.core.pieces import Pieces
 from softdeep.regions.counting.kernels.farkas import EPS, ROW_ERROR
 from softdeep.regions.counting.kernels.jit import helper, kernel
 from softdeep.regions.counting.kernels.units import Units, flip_constant
-from softdeep.regions.counting.limbs import LIMB_BITS
-from softdeep.regions.counting.pieces import Pieces
 
 NO_RIVAL, OVERFLOW = -1, -2
 _LEAF_SIZE = 16

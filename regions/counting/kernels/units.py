@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from softdeep.regions.arrays import Array
+from softdeep.regions.counting.core.problem import Problem
 from softdeep.regions.counting.kernels.farkas import EPS
 from softdeep.regions.counting.kernels.jit import helper
 from softdeep.regions.counting.kernels.simplex import Program
-from softdeep.regions.counting.problem import Problem
 
 
 class Units(NamedTuple):

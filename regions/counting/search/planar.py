@@ -5,8 +5,8 @@ from itertools import groupby
 import numpy as np
 
 from softdeep.regions.arrays import Array
-from softdeep.regions.counting.arrangement import distinct_hyperplanes
-from softdeep.regions.counting.problem import Problem
+from softdeep.regions.counting.core.problem import Problem
+from softdeep.regions.counting.shortcuts.arrangement import distinct_hyperplanes
 from softdeep.regions.progress import report_progress
 
 

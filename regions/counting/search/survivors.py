@@ -12,9 +12,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from softdeep.regions.arrays import Array
-from softdeep.regions.counting.budget import WAY_OUT, Budget
-from softdeep.regions.counting.exact_lp import Empty, interior_point
-from softdeep.regions.counting.nodes import (
+from softdeep.regions.counting.core.budget import WAY_OUT, Budget
+from softdeep.regions.counting.core.exact_lp import Empty, interior_point
+from softdeep.regions.counting.core.pieces import bytes_per_piece
+from softdeep.regions.counting.core.problem import Problem
+from softdeep.regions.counting.search.nodes import (
     ALIVE,
     DOUBTFUL,
     OPEN,
@@ -25,8 +27,6 @@ from softdeep.regions.counting.nodes import (
     depths,
     lexicographic_order,
 )
-from softdeep.regions.counting.pieces import bytes_per_piece
-from softdeep.regions.counting.problem import Problem
 from softdeep.regions.errors import TooLargeError
 from softdeep.regions.progress import report_progress
 

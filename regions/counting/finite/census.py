@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from softdeep.regions.arrays import Array
-from softdeep.regions.counting.budget import Budget
+from softdeep.regions.counting.core.budget import Budget
 from softdeep.regions.energies.enumeration import Enumeration
 from softdeep.regions.energies.minimum import Doubt, Minimiser
 from softdeep.regions.machines.quadratic import Quadratic

@@ -10,8 +10,8 @@ from fractions import Fraction
 import numpy as np
 
 from softdeep.regions.arrays import Array, integer_product, to_integers
-from softdeep.regions.counting import linear
-from softdeep.regions.counting.problem import Point, Problem, Tally
+from softdeep.regions.counting.core import linear
+from softdeep.regions.counting.core.problem import Point, Problem, Tally
 from softdeep.regions.energies.enumeration import Enumeration
 from softdeep.regions.energies.minimum import Minimiser
 

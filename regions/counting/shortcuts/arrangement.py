@@ -7,9 +7,9 @@ from functools import reduce
 import numpy as np
 
 from softdeep.regions.arrays import Array, Numbers, over_one_denominator, to_array
-from softdeep.regions.counting.budget import Budget
-from softdeep.regions.counting.linear import independent_blocks, pivot_columns
-from softdeep.regions.counting.problem import primitive
+from softdeep.regions.counting.core.budget import Budget
+from softdeep.regions.counting.core.linear import independent_blocks, pivot_columns
+from softdeep.regions.counting.core.problem import primitive
 from softdeep.regions.errors import InputError
 
 
@@ -101,7 +101,7 @@ def whitney_numbers(rows: Array, budget: Budget) -> tuple[list[int], bool]:
     if len(pivot_columns(rows)) == rank:
         numbers, complete = whitney_numbers(_deconed(rows[:, :-1]), budget)
         return [a + b for a, b in zip([*numbers, 0], [0, *numbers], strict=True)], complete
-    from softdeep.regions.counting import restriction  # This loads numba.
+    from softdeep.regions.counting.shortcuts import restriction  # This loads numba.
 
     return restriction.whitney_numbers(rows, budget)
 

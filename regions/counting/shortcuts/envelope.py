@@ -7,12 +7,12 @@ from fractions import Fraction
 import numpy as np
 
 from softdeep.regions.arrays import Array, states_at
-from softdeep.regions.counting.budget import Budget
-from softdeep.regions.counting.exact_lp import Empty, interior_point
-from softdeep.regions.counting.nodes import lexicographic_order
-from softdeep.regions.counting.pieces import Pieces, bytes_per_piece
-from softdeep.regions.counting.problem import Point, Problem, Tally, between
-from softdeep.regions.counting.survivors import Tree, check_searchable, flip_rows, unit_order
+from softdeep.regions.counting.core.budget import Budget
+from softdeep.regions.counting.core.exact_lp import Empty, interior_point
+from softdeep.regions.counting.core.pieces import Pieces, bytes_per_piece
+from softdeep.regions.counting.core.problem import Point, Problem, Tally, between
+from softdeep.regions.counting.search.nodes import lexicographic_order
+from softdeep.regions.counting.search.survivors import Tree, check_searchable, flip_rows, unit_order
 from softdeep.regions.progress import report_progress
 
 METHOD = "lower envelope"

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from operator import mul
 
-from softdeep.regions.counting.problem import primitive
+from softdeep.regions.counting.core.problem import primitive
 
 _FREE, _CAP = -2, -1
 # After so many pivots Bland's rule takes over, which cannot cycle.

@@ -5,10 +5,10 @@ from contextlib import suppress
 import numpy as np
 
 from softdeep.regions.arrays import Array, approximately, integer_product
-from softdeep.regions.counting.arrangement import most_chambers
-from softdeep.regions.counting.budget import Budget
-from softdeep.regions.counting.points import take_census
-from softdeep.regions.counting.problem import Problem
+from softdeep.regions.counting.core.budget import Budget
+from softdeep.regions.counting.core.problem import Problem
+from softdeep.regions.counting.finite.census import take_census
+from softdeep.regions.counting.shortcuts.arrangement import most_chambers
 from softdeep.regions.errors import TooLargeError
 from softdeep.regions.machines.graph import split_unconnected
 

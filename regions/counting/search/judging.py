@@ -6,13 +6,13 @@ from fractions import Fraction
 import numpy as np
 
 from softdeep.regions.arrays import Array
-from softdeep.regions.counting.budget import Budget
-from softdeep.regions.counting.exact_lp import Empty, dot, interior_point
-from softdeep.regions.counting.nodes import ALIVE, DOUBTFUL, PRUNED, Verdicts
-from softdeep.regions.counting.pieces import Pieces
-from softdeep.regions.counting.planar import states_in_plane
-from softdeep.regions.counting.problem import Point, Problem, Tally
-from softdeep.regions.counting.survivors import (
+from softdeep.regions.counting.core.budget import Budget
+from softdeep.regions.counting.core.exact_lp import Empty, dot, interior_point
+from softdeep.regions.counting.core.pieces import Pieces
+from softdeep.regions.counting.core.problem import Point, Problem, Tally
+from softdeep.regions.counting.search.nodes import ALIVE, DOUBTFUL, PRUNED, Verdicts
+from softdeep.regions.counting.search.planar import states_in_plane
+from softdeep.regions.counting.search.survivors import (
     Survivors,
     Tree,
     check_searchable,

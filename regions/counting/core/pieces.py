@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from softdeep.regions.arrays import Array, binary_states
-from softdeep.regions.counting import limbs
-from softdeep.regions.counting.problem import Problem
+from softdeep.regions.counting.core import limbs
+from softdeep.regions.counting.core.problem import Problem
 
 _CHUNK_ENTRIES = 1 << 17
 

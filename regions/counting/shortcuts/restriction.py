@@ -9,7 +9,7 @@ import numpy as np
 from flint import fmpz
 
 from softdeep.regions.arrays import Array
-from softdeep.regions.counting.budget import WAY_OUT, Budget
+from softdeep.regions.counting.core.budget import WAY_OUT, Budget
 from softdeep.regions.counting.kernels import whitney as kernel
 from softdeep.regions.counting.kernels.jit import N_THREADS, in_parallel
 from softdeep.regions.errors import TooLargeError

@@ -6,10 +6,10 @@ from fractions import Fraction
 import numpy as np
 
 from softdeep.regions.arrays import Array, binary_states, exactly, states_at
-from softdeep.regions.counting.budget import WAY_OUT, Budget
+from softdeep.regions.counting.core.budget import WAY_OUT, Budget
+from softdeep.regions.counting.core.problem import Point, Problem, Tally
+from softdeep.regions.counting.finite.census import METHOD, Census, take_census
 from softdeep.regions.counting.methods import Factor
-from softdeep.regions.counting.points import METHOD, Census, take_census
-from softdeep.regions.counting.problem import Point, Problem, Tally
 from softdeep.regions.errors import TooLargeError
 
 MAX_CUBE_DIMENSION = 26

@@ -1,0 +1,1 @@
+"""What every method shares: the problem in integers, its pieces, and exact linear algebra."""

@@ -1,0 +1,1 @@
+"""Counts over finitely many points."""

@@ -1,0 +1,1 @@
+"""Branch and prune, the method for any machine."""

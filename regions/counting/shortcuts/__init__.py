@@ -1,0 +1,1 @@
+"""Quicker methods for problems with a special structure."""
