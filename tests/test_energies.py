@@ -209,3 +209,9 @@ def test_a_large_batch_is_exact_too():
     states = regions.hard_min_state(machine, rows).tolist()
     expected = [reference.energy(machine, v, h) for v, h in zip(rows.tolist(), states, strict=True)]
     assert regions.hard_min_free_energy(machine, rows).tolist() == expected
+
+
+@pytest.mark.parametrize("s", [0, 1, 349_525, 2**20 - 1])
+def test_the_minimiser_is_found_where_matrix_products_rule_out_few_states(s):
+    state = regions.hard_min_state(regions.gbm(20), [Fraction(2 * s - 1, 2)])
+    assert sum(int(bit) << k for k, bit in enumerate(state)) == s

@@ -90,7 +90,7 @@ def log_sum(fields: Array, couplings: Array, tick: Callable[[int], None]) -> flo
 
 def promising_prefixes(
     fields: Array, couplings: Array, n_first: int, margin: float, tick: Callable[[int], None]
-) -> list[int]:
+) -> Array:
     """Return the values of the first units under which a score may be within `margin` of the best.
 
     For any β > 0, ln Σ exp(β score) / β over m units lies between their best score and that plus
@@ -104,4 +104,4 @@ def promising_prefixes(
         # The allowance is a million times what exp, log and the sums of positive terms can lose.
         uppers.append(tables.top + (np.log(sums) + 1e-6) / beta)
         reached = max(reached, uppers[-1].max() - (per_prefix * math.log(2) + 2e-6) / beta)
-    return np.flatnonzero(~(np.concatenate(uppers) < reached - margin)).tolist()
+    return np.flatnonzero(~(np.concatenate(uppers) < reached - margin))

@@ -199,17 +199,24 @@ class Enumeration:
         def tick(n_terms: int) -> None:
             self._tick(0 if again else n_terms)
 
+        coarse = max(0, len(part.listed) - max(_BLOCK_BITS - len(part.summed).bit_length(), 4))
         if margins is None or not part.is_dense:
-            split = max(0, len(part.listed) - max(_BLOCK_BITS - len(part.summed).bit_length(), 4))
-            for block in part.blocks(fields, range(len(fields)), split, range(1 << split)):
+            for block in part.blocks(fields, range(len(fields)), coarse, range(1 << coarse)):
                 yield block
                 tick(block.base.size + block.inputs.size)
             return
-        # Few of these blocks are visited, and small ones are told apart more sharply.
-        split = min(max(0, len(part.listed) - dense.last_group(len(part.units))), 24)
+        fine = min(max(0, len(part.listed) - dense.last_group(len(part.units))), 24)
         for row, margin in enumerate(margins.tolist()):
-            prefixes = dense.promising_prefixes(*part.whole(fields[row]), split, margin, tick)
-            for block in part.blocks(fields, range(row, row + 1), split, prefixes):
+            split, prefixes = (
+                fine,
+                dense.promising_prefixes(*part.whole(fields[row]), fine, margin, tick),
+            )
+            # Small blocks are told apart more sharply, but many of them cost more than large ones.
+            if coarse < fine and len(prefixes) > 4 * len(
+                merged := np.unique(prefixes >> (fine - coarse))
+            ):
+                split, prefixes = coarse, merged
+            for block in part.blocks(fields, range(row, row + 1), split, prefixes.tolist()):
                 yield block
                 tick(0)
 

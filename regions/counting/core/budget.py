@@ -20,6 +20,10 @@ class Budget:
         """Whether the work ends by itself, so that even a hopeless job may start."""
         return self._deadline is not None
 
+    def allows(self, seconds: float) -> bool:
+        """Return whether there is time for a step of this length that cannot be interrupted."""
+        return self._deadline is None or time.monotonic() + seconds < self._deadline
+
     @property
     def spent(self) -> bool:
         """Whether it is time to stop."""

@@ -19,6 +19,7 @@ METHOD = "lower envelope"
 MAX_LINE_BYTES = 3e9
 # Up to so many lines, Python finishes before numba has loaded.
 _FEW_LINES = 1 << 12
+_SECONDS_TO_SORT_A_LINE = 3e-7
 _STEP = 1 << 19
 
 
@@ -28,7 +29,7 @@ def count_on_line(problem: Problem, budget: Budget) -> Tally:
         return _of_thresholds(problem)
     n = problem.n_units
     state_of: Callable[[int], Array]
-    if _all_lines_are_cheaper(problem):
+    if _all_lines_are_cheaper(problem) and budget.allows(_SECONDS_TO_SORT_A_LINE * 2**n):
         pieces, state_of = Pieces.of_every_state(problem), lambda i: states_at(n, np.array([i]))[0]
     else:
         check_searchable(n, 1)
