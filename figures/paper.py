@@ -93,9 +93,9 @@ FIGURES = (
     PaperFigure(
         3,
         "lemma9",
-        "Algorithm 1's weights, and the energy of each hidden state as a line in v. Every line "
-        "touches the parabola −(v+½)²/2, and so owns a piece of the envelope F̂. Dots mark the "
-        "exact breakpoints.",
+        "Algorithm 1's weights, and the energy of each hidden state as a line in v. Dots mark the "
+        "exact breakpoints. Every line touches the parabola −(v+½)²/2, and so owns a piece of the "
+        "envelope F̂.",
         figure_3,
     ),
     PaperFigure(

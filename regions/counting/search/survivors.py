@@ -74,7 +74,7 @@ def flip_rows(problem: Problem, node: Array) -> list[list[int]]:
 
 @dataclass
 class Survivors:
-    """The sorted surviving states, the nodes not reached in time and, if kept, the pruned ones."""
+    """Surviving states (sorted, if complete), nodes not reached in time, and any proofs kept."""
 
     states: Array
     pending: Array
@@ -127,7 +127,9 @@ class Tree:
                 self._refuse_if_hopeless(budget)
             report_progress("searching states", 1 - float((0.5 ** depths(pending)).sum()))
         states = np.concatenate(found)
-        return Survivors(states[lexicographic_order(states)], pending, pruned)
+        if not len(pending):
+            states = states[lexicographic_order(states)]
+        return Survivors(states, pending, pruned)
 
     @cached_property
     def _max_survivors(self) -> int:
