@@ -31,20 +31,20 @@ def plot_network(machine: Machine, *, ax: Axes | None = None) -> Axes:
     places = {(k, i): np.array([i - (machine.layers[k] - 1) / 2, k]) for k, i in graph}
     edges = list(graph.edges(data="weight"))
     sizes = abs(floats([weight for _, _, weight in edges]))
-    reach = max(machine.layers) / 2
+    units = np.array(list(places.values()))
+    reach, taken = max(machine.layers) / 2, units
     for (first, second, weight), size in zip(edges, sizes, strict=True):
         ends = places[min(first, second)], places[max(first, second)]
-        curve = np.array([ends[0], _control_point(*ends), ends[1]])
-        middle = np.array([0.25, 0.5, 0.25]) @ curve
+        curve = np.array([ends[0], _control_point(*ends, units), ends[1]])
+        middle = _along(curve, np.array([0.5]))[0]
         reach = max(reach, abs(middle[0]) + 0.35)
         link = PathPatch(Path(curve, [Path.MOVETO, Path.CURVE3, Path.CURVE3]), fill=False)
         link.set_linewidth(0.5 + 1.8 * np.sqrt(size / sizes.max() if size else 0))
         link.set(color=BLUE if weight > 0 else VERMILION, linestyle="-" if weight > 0 else "--")
         ax.add_patch(link)
         if len(edges) <= _LABELLED_EDGES:
-            # Off centre, so that the labels of two crossing links stay apart.
-            t = 0.5 if ends[0][0] == ends[1][0] else 0.3 if ends[1][1] - ends[0][1] == 1 else 0.45
-            x, y = np.array([(1 - t) ** 2, 2 * t * (1 - t), t**2]) @ curve
+            x, y = _label_place(curve, taken)
+            taken = np.vstack([taken, (x, y)])
             backing = {"facecolor": "white", "edgecolor": "none", "pad": 1}
             ax.text(x, y, _weight_label(weight), ha="center", va="center", size=9, bbox=backing)
     _draw_units(ax, machine, places)
@@ -53,11 +53,33 @@ def plot_network(machine: Machine, *, ax: Axes | None = None) -> Axes:
     return ax
 
 
-def _control_point(low: Array, high: Array) -> Array:
+def _along(curve: Array, t: Array) -> Array:
+    """Return points of a quadratic Bézier curve."""
+    return np.asarray(np.column_stack([(1 - t) ** 2, 2 * t * (1 - t), t**2]) @ curve)
+
+
+def _control_point(low: Array, high: Array, units: Array) -> Array:
     """Bend a link that skips layers, so that it passes beside the units in between."""
     span, middle = high[1] - low[1], (low + high) / 2
     side = np.sign(middle[0]) or (-1 if low[1] % 2 == 0 else 1)
-    return np.array([middle[0] + side * 0.9 * (span - 1), middle[1]])
+    between = units[(low[1] < units[:, 1]) & (units[:, 1] < high[1])]
+
+    def clearance(control: Array) -> float:
+        passing = _along(np.array([low, control, high]), (between[:, 1] - low[1]) / span)
+        return float(abs(passing[:, 0] - between[:, 0]).min(initial=0.3))
+
+    bends = 0.9 * (span - 1) + np.array([0, -0.4, -0.8, 0.4, 0.8])
+    controls: list[Array] = [middle + np.array([side * bend, 0]) for bend in bends]
+    return max(controls, key=clearance)
+
+
+def _label_place(curve: Array, taken: Array) -> Array:
+    """Return a point of a link that is clear of units and other labels."""
+    # Slanted links cross each other at their middles.
+    first = [0.5] if curve[0, 0] == curve[2, 0] else []
+    spots = _along(curve, np.array([*first, 0.3, 0.7, 0.4, 0.6, 0.2, 0.8]))
+    room = (abs(spots[:, None] - taken) / (0.4, 0.2)).max(axis=2).min(axis=1)
+    return np.asarray(spots[np.minimum(room, 1).argmax()])
 
 
 def _draw_units(ax: Axes, machine: Machine, places: dict[tuple[int, int], Array]) -> None:

@@ -88,3 +88,14 @@ def test_what_cannot_be_drawn_is_refused():
         figures.plot_regions(regions.gbm(2), "cube")
     with pytest.raises(TooLargeError, match="smaller Box"):
         figures.plot_regions(regions.gbm(16))
+
+
+@pytest.mark.parametrize("layers", [(2, 2, 2), (1, 2, 2), (3, 3, 3), (1, 1, 1, 1)], ids=str)
+def test_a_skip_link_passes_beside_the_units_in_between(layers):
+    ax = figures.plot_network(gaussian(layers), ax=new_axes())
+    units, t = np.asarray(ax.collections[0].get_offsets()), np.linspace(0, 1, 200)[:, None]
+    for link in ax.patches:
+        low, control, high = link.get_path().vertices
+        points = (1 - t) ** 2 * low + 2 * t * (1 - t) * control + t**2 * high
+        for unit in units[(low[1] < units[:, 1]) & (units[:, 1] < high[1])]:
+            assert np.hypot(*(points - unit).T).min() > 0.15
