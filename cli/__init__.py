@@ -5,16 +5,14 @@ from collections.abc import Sequence
 
 import click
 
-from softdeep.cli.claims import report, verify
-from softdeep.cli.counts import chambers, check, count, estimate
-from softdeep.cli.energy import energy
+from softdeep.cli import claims, counting, drawing, files, learning
 from softdeep.cli.terminal import BAD_INPUT, INTERRUPTED, printable
 
 __all__ = ["main"]
 
 
 @click.group(
-    commands=[report, verify, count, estimate, check, chambers, energy],
+    commands=[c for group in (claims, counting, drawing, files, learning) for c in group.COMMANDS],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(package_name="softdeep")

@@ -15,7 +15,7 @@ ROOT = Path(__file__).parent.parent
 
 
 def modules():
-    for name in ("regions", "proofs", "figures", "cli"):
+    for name in ("regions", "learning", "proofs", "figures", "cli"):
         package = importlib.import_module(f"softdeep.{name}")
         for found in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
             module = importlib.import_module(found.name)

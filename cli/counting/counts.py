@@ -81,8 +81,8 @@ def count(
     The points of a box or a slice may be the rows of a table too, as in plane:FILE.
     """
     from softdeep import regions
-    from softdeep.cli import count_output
     from softdeep.cli.arguments import check_not_input, domain_from, machine_from
+    from softdeep.cli.counting import output
     from softdeep.regions.certificates.files import check_certifiable
 
     machine, where = machine_from(model), domain_from(domain)
@@ -94,20 +94,20 @@ def count(
             result = regions.count_regions(
                 machine, where, time_limit=time_limit, stop=pressed.is_set
             )
-        document = count_output.summary(result, domain.partition(":")[0])
+        document = output.summary(result, domain.partition(":")[0])
         complete = result.exact and not pressed.is_set()
         if complete and explain:
-            document |= count_output.explanation(result)
+            document |= output.explanation(result)
         if complete and listed:
-            document |= count_output.listing(result)
+            document |= output.listing(result)
         if complete and certificate is not None:
             regions.write_certificate(machine, certificate, where)
             document["certificate"] = certificate
     if not complete and (explain or listed or certificate):
         note("the count was stopped, so there is no list, explanation or certificate")
-    for text in count_output.notes(result):
+    for text in output.notes(result):
         note(text)
-    (print_json if as_json else count_output.print_readable)(document)
+    (print_json if as_json else output.print_readable)(document)
     return INTERRUPTED if pressed.is_set() else 0
 
 

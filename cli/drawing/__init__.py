@@ -1,0 +1,5 @@
+"""Commands that draw figures and open the explorer."""
+
+import click
+
+COMMANDS: list[click.Command] = []

@@ -1,0 +1,5 @@
+"""Commands that convert files and run sweeps."""
+
+import click
+
+COMMANDS: list[click.Command] = []

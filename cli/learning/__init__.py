@@ -1,0 +1,5 @@
+"""Commands that train and evaluate machines."""
+
+import click
+
+COMMANDS: list[click.Command] = []

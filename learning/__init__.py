@@ -1,0 +1,1 @@
+"""Sampling, training and evaluating Boltzmann machines, in NumPy."""
