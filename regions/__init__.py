@@ -25,6 +25,9 @@ from softdeep.regions.energies.minimum import (
 from softdeep.regions.energies.states import energy
 from softdeep.regions.energies.sums import free_energy, log_partition, log_probability, probability
 from softdeep.regions.errors import InputError, SoftdeepError, TooLargeError, UndecidedError
+from softdeep.regions.extremes.atlas import atlas
+from softdeep.regions.extremes.bounds import UpperBound, upper_bound
+from softdeep.regions.extremes.search import SearchResult, search
 from softdeep.regions.formats.machine_files import load, save
 from softdeep.regions.machines.architecture import Architecture
 from softdeep.regions.machines.constructions import (
@@ -56,10 +59,13 @@ __all__ = [
     "Region",
     "RegionCount",
     "RegionEstimate",
+    "SearchResult",
     "Segment",
     "SoftdeepError",
     "TooLargeError",
     "UndecidedError",
+    "UpperBound",
+    "atlas",
     "bundle",
     "check_certificate",
     "count_chambers",
@@ -82,7 +88,9 @@ __all__ = [
     "random_machine",
     "rbm",
     "save",
+    "search",
     "to_networkx",
+    "upper_bound",
     "watch_progress",
     "write_certificate",
 ]

@@ -1,18 +1,15 @@
 """`count_regions`: one entry to every way of counting."""
 
 import math
-import numbers
 from collections.abc import Callable
 
-from softdeep.regions.counting.core.budget import Budget
+from softdeep.regions.counting.core.budget import Budget, checked_seconds
 from softdeep.regions.counting.domains import Chart, Domain, Points, check_domain, is_finite
 from softdeep.regions.counting.finite.tallies import count_on_cube, count_over_rows
 from softdeep.regions.counting.methods import count_factors
 from softdeep.regions.counting.results import Listing, RegionCount
-from softdeep.regions.errors import InputError
 from softdeep.regions.machines.machine import Machine, check_machine
 from softdeep.regions.machines.quadratic import Quadratic
-from softdeep.regions.scalars import shown
 
 
 def count_regions(
@@ -51,11 +48,7 @@ def count_regions(
     """
     check_machine(machine)
     check_domain(domain, machine.n_visible)
-    if time_limit is not None and not (
-        isinstance(time_limit, numbers.Real) and 0 <= float(time_limit) < math.inf
-    ):
-        raise InputError(f"time_limit must be a number of seconds, got {shown(time_limit)}")
-    budget = Budget(time_limit, stop)
+    budget = Budget(checked_seconds(time_limit), stop)
     score, scale = Quadratic.of(machine).in_integers()
     chart = Chart.of(domain, machine.n_visible)
     problem, sample_limited = chart.problem(score), False

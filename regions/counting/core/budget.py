@@ -1,9 +1,23 @@
 """When a count must stop."""
 
+import math
+import numbers
 import time
 from collections.abc import Callable
 
+from softdeep.regions.errors import InputError
+from softdeep.regions.scalars import shown
+
 WAY_OUT = "count on a slice, set a time limit to get proven bounds, or use an estimate"
+
+
+def checked_seconds(time_limit: float | None) -> float | None:
+    """Return a ``time_limit=`` argument, or refuse it."""
+    if time_limit is None:
+        return None
+    if not (isinstance(time_limit, numbers.Real) and 0 <= float(time_limit) < math.inf):
+        raise InputError(f"time_limit must be a number of seconds, got {shown(time_limit)}")
+    return float(time_limit)
 
 
 class Budget:
