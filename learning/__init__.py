@@ -1,1 +1,33 @@
-"""Sampling, training and evaluating Boltzmann machines, in NumPy."""
+"""Sampling, training and evaluating Boltzmann machines, in NumPy.
+
+The names below are the public interface; the modules behind them may change.
+"""
+
+from softdeep.learning.data.dataset import Dataset
+from softdeep.learning.data.loading import load_data
+from softdeep.learning.evaluation.ais import PartitionEstimate, estimate_log_partition
+from softdeep.learning.evaluation.likelihood import EstimateWarning, Evaluation, evaluate
+from softdeep.learning.sampling import Samples, consecutive_samples, nearest_rows, sample
+from softdeep.learning.training.history import Record
+from softdeep.learning.training.loop import DivergenceError, Training, train
+from softdeep.learning.training.settings import PRESETS, Settings
+
+__all__ = [
+    "PRESETS",
+    "Dataset",
+    "DivergenceError",
+    "EstimateWarning",
+    "Evaluation",
+    "PartitionEstimate",
+    "Record",
+    "Samples",
+    "Settings",
+    "Training",
+    "consecutive_samples",
+    "estimate_log_partition",
+    "evaluate",
+    "load_data",
+    "nearest_rows",
+    "sample",
+    "train",
+]

@@ -1,0 +1,149 @@
+"""Rows of bits: checking them, and holding the splits of a data set together."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from softdeep.regions.arrays import Array, Numbers, to_floats
+from softdeep.regions.energies.inputs import checked_rows
+from softdeep.regions.errors import InputError, TooLargeError
+from softdeep.regions.scalars import shown
+
+SPLITS = ("train", "valid", "test")
+MAX_ENTRIES = 4_000_000_000
+
+# A Dataset, an array, nested lists, a data frame or a SciPy sparse matrix.
+Data = Any
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Dataset:
+    """The splits of a data set as 0/1 arrays, one example a row, and how they were made.
+
+    Attributes
+    ----------
+    train, valid, test
+        A file with one table has only `train`.
+    binarization
+        How other values became bits, such as ``"stochastic:0"``; ``"none"`` if they were bits.
+    image_shape, pixel_order
+        The height and width of a row seen as an image, if it is one; and whether pixels run along
+        the image's ``"rows"`` or ``"columns"``.
+    notes
+        Remarks on how the files were read.
+    """
+
+    name: str
+    train: Array
+    valid: Array | None = None
+    test: Array | None = None
+    binarization: str = "none"
+    image_shape: tuple[int, int] | None = None
+    pixel_order: str = "rows"
+    notes: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        for split, rows in self.splits.items():
+            width = None if split == "train" else self.n_visible
+            object.__setattr__(self, split, binary_rows(rows, width, f"the {split} split"))
+        if self.pixel_order not in ("rows", "columns"):
+            raise InputError(f"pixel_order is 'rows' or 'columns', got {shown(self.pixel_order)}")
+        if self.image_shape is not None and np.prod(self.image_shape) != self.n_visible:
+            raise InputError(f"rows of {self.n_visible} bits are no {self.image_shape} images")
+
+    @property
+    def splits(self) -> dict[str, Array]:
+        """The splits that there are, by name."""
+        return {name: getattr(self, name) for name in SPLITS if getattr(self, name) is not None}
+
+    @property
+    def n_visible(self) -> int:
+        """The length of a row."""
+        return int(self.train.shape[1])
+
+    @property
+    def description(self) -> str:
+        """The name, with what must be known to compare a figure on this data with another."""
+        order = f", pixels by {self.pixel_order}" if self.image_shape else ""
+        return f"{self.name} (binarization: {self.binarization}{order})"
+
+    def images(self, rows: Numbers) -> Array:
+        """Return rows, of bits or of probabilities, as upright images; else as strips."""
+        height, width = self.image_shape or (1, self.n_visible)
+        if self.pixel_order == "columns":
+            return np.reshape(rows, (-1, width, height)).transpose(0, 2, 1)
+        return np.reshape(rows, (-1, height, width))
+
+    def __repr__(self) -> str:
+        sizes = ", ".join(f"{len(rows)} {name}" for name, rows in self.splits.items())
+        return f"<Dataset {self.description}: {sizes} rows of {self.n_visible} bits>"
+
+
+def check_entries(n_entries: int, name: str) -> None:
+    """Refuse more data than the memory would hold."""
+    if n_entries > MAX_ENTRIES:
+        raise TooLargeError(f"{name} has {shown(n_entries)} entries; the limit is {MAX_ENTRIES:,}")
+
+
+def number_rows(values: Numbers, name: str) -> Array:
+    """Return a dense table of finite numbers with at least one row and one column."""
+    if hasattr(values, "tocsr"):
+        check_entries(values.shape[0] * values.shape[-1], name)
+        values = values.tocsr(copy=True)
+        values.sum_duplicates()
+        if np.isin(values.data, (0, 1)).all():
+            values = values.astype(bool)
+        values = values.toarray()
+    elif isinstance(values, str) or hasattr(values, "__fspath__"):
+        raise InputError(f"{name} must be rows of bits, got {shown(values)}; load_data reads files")
+    if np.ma.is_masked(values):
+        raise InputError(f"{name} has masked entries; fill them, or drop their rows")
+    table = checked_rows(np.asarray(values) if hasattr(values, "__array__") else values, name)
+    if table.ndim != 2 or not table.size:
+        raise InputError(
+            f"{name} must be a table with one example a row, and not empty; got shape {table.shape}"
+        )
+    return table
+
+
+def first_non_bit(table: Array) -> str | None:
+    """Return, in words, the first entry that is neither 0 nor 1."""
+    wrong = (table != 0) & (table != 1)
+    if not wrong.any():
+        return None
+    row, column = np.unravel_index(wrong.argmax(), wrong.shape)
+    value = to_floats(table[row, column : column + 1]).item()
+    return f"row {row + 1}, column {column + 1} holds {repr(value).removesuffix('.0')}"
+
+
+def binary_rows(values: Numbers, width: int | None, name: str) -> Array:
+    """Return `values` as a uint8 table of 0 and 1, `width` wide if that is given, or refuse it."""
+    table = number_rows(values, name)
+    if wrong := first_non_bit(table):
+        raise InputError(
+            f"{name} must hold only 0 and 1, but {wrong}; load_data(..., binarize=...) makes bits"
+        )
+    if width is not None and table.shape[1] != width:
+        raise InputError(f"{name} has rows of {table.shape[1]} bits, where {width} are needed")
+    return np.ascontiguousarray(table, np.uint8)
+
+
+def rows_of(data: Data, split: str, width: int | None, name: str = "data") -> Array:
+    """Return one split of a Dataset, or `data` itself as checked rows."""
+    if not isinstance(data, Dataset):
+        return binary_rows(data, width, name)
+    if split not in data.splits:
+        raise InputError(f"{data.name} has no split {shown(split)}, only {', '.join(data.splits)}")
+    if width not in (None, data.n_visible):
+        raise InputError(
+            f"{data.name} has rows of {data.n_visible} bits, but there are {width} visible units"
+        )
+    return data.splits[split]
+
+
+def smoothed_means(rows: Array, share: float = 0.0) -> Array:
+    """Return each column's mean, as if it had one more 0 and 1, and `share` more rows of each."""
+    extra = 1 + share * len(rows)
+    means: Array = (rows.sum(axis=0, dtype=np.int64) + extra) / (len(rows) + 2 * extra)
+    return means

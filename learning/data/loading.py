@@ -1,0 +1,114 @@
+"""`load_data`: one entry to every source of data."""
+
+import os
+import re
+from dataclasses import replace
+from pathlib import Path
+
+from softdeep.learning.data import catalogue, generated
+from softdeep.learning.data.binarization import binarized, check_binarization
+from softdeep.learning.data.dataset import SPLITS, Data, Dataset
+from softdeep.learning.data.files import Contents, from_array, read_data
+from softdeep.regions.errors import InputError
+from softdeep.regions.formats.files import as_path
+from softdeep.regions.scalars import shown
+
+_MNIST_VALID = 10_000
+_SPLIT_WORDS = {
+    "train": {"train"},
+    "valid": {"valid", "val", "validation"},
+    "test": {"test", "t10k"},
+}
+
+
+def load_data(source: Data, *, binarize: str | None = None) -> Dataset:
+    """Return a data set by name, from a file, from a folder of splits, or from an array.
+
+    Parameters
+    ----------
+    source
+        ``"bars-and-stripes[:SIDE]"``, ``"shifting-bar[:LENGTH[,BAR]]"`` and ``"parity[:BITS]"``
+        are generated. ``"mnist"``, ``"caltech"`` and ``"nltcs"`` are read from the folder that
+        ``SOFTDEEP_DATA`` names, or else downloaded once. A file may be IDX, .mat, .npy, .amat or a
+        text table, gzipped or not. A folder has files with train, valid and test in their names.
+    binarize
+        Needed if there are values other than 0 and 1. ``"threshold"`` cuts at half the scale (1,
+        or 255 for 8-bit grey), ``"threshold:T"`` makes values above T ones, and
+        ``"stochastic[:SEED]"`` draws each bit once, with its grey value as the probability.
+
+    Examples
+    --------
+    >>> load_data("parity:4")
+    <Dataset parity:4 (binarization: none): 2000 train, 2000 valid, 2000 test rows of 4 bits>
+    >>> grey = load_data([[0.2, 0.9]], binarize="threshold")
+    >>> grey.train.tolist(), grey.binarization
+    ([[0, 1]], 'threshold:0.5')
+    """
+    check_binarization(binarize)
+    if isinstance(source, Dataset):
+        return source
+    if not isinstance(source, str | os.PathLike):
+        name, contents = "the data", from_array(source)
+    elif isinstance(source, str) and source.partition(":")[0] in generated.NAMES:
+        return generated.generate(source)
+    elif isinstance(source, str) and source in catalogue.SOURCES:
+        name, contents = source, _published(source)
+    else:
+        name, contents = os.fspath(source), _at(as_path(source))
+    splits, binarization = binarized(contents.splits, binarize, name)
+    train, valid, test = splits["train"], splits.get("valid"), splits.get("test")
+    layout = contents.image_shape, contents.pixel_order
+    return Dataset(name, train, valid, test, binarization, *layout, contents.notes)
+
+
+def _published(name: str) -> Contents:
+    paths = catalogue.files_of(name)
+    if name != "mnist":
+        return _joined(dict(zip(SPLITS, paths, strict=False)))
+    contents = _joined(dict(zip(("train", "test"), paths, strict=True)))
+    rows = contents.splits["train"]
+    held_out = {"train": rows[:-_MNIST_VALID], "valid": rows[-_MNIST_VALID:]}
+    return replace(contents, splits=contents.splits | held_out)
+
+
+def _at(path: Path) -> Contents:
+    if os.path.isdir(path):
+        return _joined(_split_files(path))
+    if not os.path.lexists(path) and not path.suffix and len(path.parts) == 1:
+        names = ", ".join([*generated.NAMES, *catalogue.SOURCES])
+        raise InputError(f"{shown(str(path))} is no file, and none of the data sets {names}")
+    return _joined({"train": path})
+
+
+def _split_files(folder: Path) -> dict[str, Path]:
+    try:
+        files = sorted(p for p in folder.iterdir() if p.is_file() and not p.name.startswith("."))
+    except OSError as error:
+        raise InputError(f"cannot read {folder}: {error.strerror}") from None
+    words = {path: set(re.split(r"[^a-z0-9]+", path.name.lower())) for path in files}
+    found = {}
+    for split, marks in _SPLIT_WORDS.items():
+        named = [p for p in files if words[p] & marks and not words[p] & {"label", "labels"}]
+        if len(named) > 1 or (split == "train" and not named):
+            raise InputError(
+                f"{folder} should have one file with {split!r} in its name, but has "
+                f"{shown([p.name for p in named]) if named else 'none'}; give the path of a file"
+            )
+        if named:
+            found[split] = named[0]
+    if len(set(found.values())) < len(found):
+        raise InputError(f"a file in {folder} is named for two splits; give the path of a file")
+    return found
+
+
+def _joined(paths: dict[str, Path]) -> Contents:
+    """Return the contents of one file, or of a file for each split."""
+    parts = {split: read_data(path) for split, path in paths.items()}
+    notes = tuple(f"{paths[split]}: {note}" for split in parts for note in parts[split].notes)
+    if len(parts) == 1:
+        return replace(parts["train"], notes=notes)
+    for split, part in parts.items():
+        if len(part.splits) > 1:
+            raise InputError(f"{paths[split]} has splits of its own; give its path alone")
+    splits = {split: part.splits["train"] for split, part in parts.items()}
+    return replace(parts["train"], splits=splits, notes=notes)

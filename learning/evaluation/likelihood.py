@@ -1,0 +1,181 @@
+"""`evaluate`: the likelihood of data, by the best method that is cheap, and how sure it is."""
+
+import math
+import warnings
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
+
+from softdeep.learning.data.dataset import Data, Dataset, rows_of
+from softdeep.learning.evaluation import ais, exact
+from softdeep.learning.evaluation.ais import PartitionEstimate
+from softdeep.learning.evaluation.mean_field import mean_field_bounds
+from softdeep.learning.network import float_type
+from softdeep.regions.arrays import Array
+from softdeep.regions.energies.sums import free_energy, log_partition
+from softdeep.regions.errors import InputError, TooLargeError
+from softdeep.regions.machines.machine import Machine, check_machine
+from softdeep.regions.scalars import Seed, generator, shown
+
+# Some twenty seconds of enumeration.
+_CHEAP_TERMS = 1 << 32
+_LARGE_GAP = 1.0
+# Intervals of width zero may differ by float32 rounding.
+_ROUNDING = 1e-3
+_FEW_SAMPLES = 10
+
+
+class EstimateWarning(UserWarning):
+    """An estimate of log Z should not be trusted."""
+
+
+@dataclass(frozen=True, eq=False)
+class Evaluation:
+    """A mean log-likelihood in nats a row, with how it was found.
+
+    Attributes
+    ----------
+    method
+        ``"exact"``; ``"ais"`` if log Z is estimated; ``"mean-field"`` if log Z is exact but F is
+        bounded, which gives a true lower bound; or ``"ais+mean-field"``, which is no bound at all,
+        as its two errors have opposite signs.
+    standard_error
+        Of the mean over the rows, which is apart from any error in log Z; None for one row.
+    forward, reverse
+        The AIS estimates of log Z, if there are any. `log_partition` is the forward one.
+    warnings
+        Reasons to distrust the estimate.
+    data, split
+        A Dataset's description, with its binarization, and the split that was scored.
+    rows
+        The figure for each row.
+    """
+
+    log_likelihood: float
+    log_partition: float
+    method: str
+    standard_error: float | None
+    forward: PartitionEstimate | None
+    reverse: PartitionEstimate | None
+    warnings: tuple[str, ...]
+    data: str | None
+    split: str | None
+    rows: Array = field(repr=False)
+
+    @property
+    def interval(self) -> tuple[float, float] | None:
+        """The 3σ interval that forward AIS puts on `log_likelihood`; None if log Z is exact."""
+        if self.forward is None:
+            return None
+        low, high = self.forward.interval
+        return self._given(high), self._given(low)
+
+    @property
+    def effective_sample_size(self) -> float | None:
+        """That of forward AIS; None if log Z is exact."""
+        return None if self.forward is None else self.forward.effective_sample_size
+
+    @property
+    def reverse_log_likelihood(self) -> float | None:
+        """The figure with log Z from reverse AIS, which tends to be too low."""
+        return None if self.reverse is None else self._given(self.reverse.log_partition)
+
+    def _given(self, log_partition: float) -> float:
+        return self.log_likelihood + self.log_partition - log_partition
+
+
+def evaluate(
+    machine: Machine,
+    data: Data,
+    *,
+    split: str | None = None,
+    method: str = "auto",
+    runs: int = ais.RUNS,
+    steps: int = ais.STEPS,
+    base: str = "data",
+    reverse: bool = True,
+    dtype: Any = "float32",
+    rng: Seed = None,
+) -> Evaluation:
+    """Return the mean log-likelihood of `data`: exact if that is cheap, and else estimated.
+
+    ln p(v) = −F(v) − log Z. Each term is enumerated if that takes under about twenty seconds.
+    Otherwise F gives way to its mean-field bound, and log Z to AIS, which reverse AIS then checks.
+    An EstimateWarning is issued if the two disagree, or if few runs carry the weight.
+
+    Parameters
+    ----------
+    data, split
+        0/1 rows, or a Dataset and its split to score: by default the test rows, if it has any.
+    method
+        ``"exact"`` enumerates however long it takes, and ``"ais"`` estimates log Z regardless.
+    runs, steps, base, dtype
+        As in `estimate_log_partition`. A Dataset's base rates come from its training rows.
+
+    Examples
+    --------
+    >>> from softdeep.regions import rbm
+    >>> result = evaluate(rbm([[0, 0]]), [[0, 1], [1, 1]])
+    >>> round(result.log_likelihood, 6), result.method  # ln(1/4)
+    (-1.386294, 'exact')
+    """
+    check_machine(machine)
+    ais.check_effort(runs, steps, base)
+    if not isinstance(method, str) or method not in ("auto", "exact", "ais"):
+        raise InputError(f"method must be 'auto', 'exact' or 'ais', got {shown(method)}")
+    if isinstance(data, Dataset):
+        split = ("train" if data.test is None else "test") if split is None else split
+    elif split is not None:
+        raise InputError("split needs a Dataset, and data is bare rows")
+    rows = rows_of(data, split or "", machine.n_visible)
+    tally, dtype, rng = exact.Tally.of(rows), float_type(dtype), generator(rng)
+    partition_terms, row_terms = exact.terms(machine.architecture)
+    if method == "exact" and math.inf in (partition_terms, row_terms):
+        raise TooLargeError("this machine is too large to enumerate; the method 'auto' estimates")
+
+    forward = backward = None
+    if method == "exact" or (method == "auto" and partition_terms <= _CHEAP_TERMS):
+        log_z = log_partition(machine)
+    else:
+        rated = data if isinstance(data, Dataset) else rows
+        effort = {"runs": runs, "steps": steps, "base": base, "dtype": dtype, "rng": rng}
+        estimate = partial(ais.estimate_log_partition, machine, rated, **effort)
+        forward = estimate()
+        log_z, backward = forward.log_partition, estimate(reverse=True) if reverse else None
+    is_linear = row_terms <= sum(machine.layers) + 1
+    is_summed = method == "exact" or is_linear or row_terms * len(tally.rows) <= _CHEAP_TERMS
+    scores = (
+        -free_energy(machine, tally.rows) if is_summed else mean_field_bounds(machine, tally.rows)
+    )
+
+    values = scores[tally.places] - log_z
+    name = "+".join(["ais"] * (forward is not None) + ["mean-field"] * (not is_summed)) or "exact"
+    error = float(values.std(ddof=1) / math.sqrt(len(values))) if len(values) > 1 else None
+    doubts = () if forward is None else doubts_about(forward, backward)
+    for doubt in doubts:
+        warnings.warn(doubt, EstimateWarning, stacklevel=2)
+    label = data.description if isinstance(data, Dataset) else None
+    return Evaluation(
+        float(values.mean()), log_z, name, error, forward, backward, doubts, label, split, values
+    )
+
+
+def doubts_about(forward: PartitionEstimate, reverse: PartitionEstimate | None) -> tuple[str, ...]:
+    """Return the reasons to distrust a forward estimate."""
+    doubts = []
+    remedy = "use more steps" + (", and a base from data" if forward.base == "uniform" else "")
+    if reverse is not None:
+        gap = abs(reverse.log_partition - forward.log_partition)
+        lows, highs = zip(forward.interval, reverse.interval, strict=True)
+        if gap > _LARGE_GAP or max(lows) > min(highs) + _ROUNDING:
+            doubts.append(
+                f"AIS and reverse AIS disagree by {gap:.2f} nats (log Z {forward.log_partition:.2f}"
+                f" and {reverse.log_partition:.2f}), so the 3σ interval is not to be trusted; "
+                f"{remedy}"
+            )
+    if forward.effective_sample_size < min(_FEW_SAMPLES, forward.runs / 2):
+        doubts.append(
+            f"the effective sample size of AIS is only {forward.effective_sample_size:.1f} of "
+            f"{forward.runs} runs; {remedy}"
+        )
+    return tuple(doubts)

@@ -1,0 +1,1 @@
+"""Stochastic maximum likelihood with centering and soft-deep regularisation."""

@@ -1,0 +1,73 @@
+"""Learning curves. Measuring draws no random numbers, so it never changes a run."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from softdeep.learning.evaluation import exact
+from softdeep.learning.evaluation.mean_field import reconstruction_error
+from softdeep.learning.network import Network
+from softdeep.regions.arrays import Array
+from softdeep.regions.machines.architecture import Architecture
+from softdeep.regions.machines.layers import Pair
+
+# About a quarter of a second for each point of a curve.
+_MAX_TERMS = 1 << 26
+_RECONSTRUCTED_ROWS = 200
+
+
+@dataclass(frozen=True)
+class Record:
+    """One point of the learning curves.
+
+    Attributes
+    ----------
+    train_log_likelihood, valid_log_likelihood
+        Exact, in nats a row; None where that is not cheap, or there are no validation rows.
+    reconstruction_error
+        The mean squared error a bit when 200 training rows are rebuilt from their mean-field
+        posterior. It shows that a large run is alive, and is no guide to its likelihood.
+    weight_sizes
+        The root mean square of the allowed weights in each block.
+    """
+
+    update: int
+    learning_rate: float
+    train_log_likelihood: float | None
+    valid_log_likelihood: float | None
+    reconstruction_error: float
+    weight_sizes: dict[Pair, float]
+
+
+class Monitor:
+    """What is measured along one run."""
+
+    def __init__(self, architecture: Architecture, train: Array, valid: Array | None) -> None:
+        self._architecture, self._tables = architecture, [train] + [valid] * (valid is not None)
+        self._probe = train[:: -(-len(train) // _RECONSTRUCTED_ROWS)]
+        self._tallies: list[exact.Tally] | None = None
+
+    def record(self, network: Network, update: int, learning_rate: float) -> Record:
+        """Return the measurements of `network`."""
+        masks = self._architecture.masks
+        sizes = {
+            pair: float(np.linalg.norm(block) / np.sqrt(np.count_nonzero(masks[pair])))
+            for pair, block in network.weights.items()
+        }
+        train, valid = [*self._log_likelihoods(network), None, None][:2]
+        error = reconstruction_error(network, self._probe)
+        return Record(update, learning_rate, train, valid, error, sizes)
+
+    def _log_likelihoods(self, network: Network) -> list[float]:
+        if self._tallies is None:
+            self._tallies = self._cheap_tallies()
+        return exact.log_likelihoods(network.to_machine(), self._tallies) if self._tallies else []
+
+    def _cheap_tallies(self) -> list[exact.Tally]:
+        """Return the rows to score, or none. Every allowed link counts, as any may come into use."""
+        partition_terms, row_terms = exact.terms(self._architecture)
+        if partition_terms > _MAX_TERMS:
+            return []
+        tallies = [exact.Tally.of(table) for table in self._tables]
+        n_rows = sum(len(tally.rows) for tally in tallies)
+        return tallies if partition_terms + n_rows * row_terms <= _MAX_TERMS else []

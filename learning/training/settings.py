@@ -1,0 +1,93 @@
+"""Hyper-parameters, and named sets of them."""
+
+import math
+import numbers
+from dataclasses import dataclass, replace
+from types import MappingProxyType
+from typing import Any
+
+from softdeep.learning.network import float_type
+from softdeep.regions.errors import InputError
+from softdeep.regions.machines.layers import Pair
+from softdeep.regions.scalars import shown, whole_number
+
+
+@dataclass(frozen=True)
+class Settings:
+    """How to train. The defaults suit data of up to some dozens of bits.
+
+    Attributes
+    ----------
+    updates, batch_size
+        The number of steps, and the rows in each, which is also the number of negative chains.
+    positive_sweeps, negative_sweeps
+        Block Gibbs sweeps in each step, with the visible layer clamped and free.
+    learning_rate
+        Its first value; it falls linearly to zero.
+    l2, eta
+        The penalty is l2 / |w(k, l)|^eta × ‖W[k, l]‖² / 2 on each block, where w is the weight
+        that Algorithm 1 gives to that pair of layers. With eta = 0 this is plain L2.
+    centering, offset_rate
+        Whether units are centred, and how fast their offsets follow their means on the data.
+    """
+
+    updates: int = 100_000
+    batch_size: int = 100
+    positive_sweeps: int = 2
+    negative_sweeps: int = 5
+    learning_rate: float = 0.1
+    l2: float = 1e-5
+    eta: float = 1.0
+    centering: bool = True
+    offset_rate: float = 0.01
+    dtype: str = "float32"
+
+    def __post_init__(self) -> None:
+        checked: dict[str, Any] = {"dtype": float_type(self.dtype)}
+        for name in ("updates", "batch_size", "positive_sweeps", "negative_sweeps"):
+            checked[name] = whole_number(getattr(self, name), name, least=int(name != "updates"))
+        for name in ("learning_rate", "l2", "eta", "offset_rate"):
+            value, most = getattr(self, name), 1.0 if name == "offset_rate" else 1e30
+            is_real = isinstance(value, numbers.Real) and not isinstance(value, bool)
+            if not (is_real and 0 <= value <= most):
+                raise InputError(f"{name} must be a number from 0 to {most:g}, got {shown(value)}")
+            checked[name] = float(value)
+        if not isinstance(self.centering, bool):
+            raise InputError(f"centering must be True or False, got {shown(self.centering)}")
+        for name, value in checked.items():
+            object.__setattr__(self, name, value)
+
+    def rate_at(self, update: int) -> float:
+        """Return the learning rate after so many updates."""
+        return self.learning_rate * (1 - update / max(self.updates, 1))
+
+    def decay(self, pair: Pair) -> float:
+        """Return the strength of the soft-deep L2 penalty on a block (the paper's section 4.1).
+
+        Examples
+        --------
+        >>> [Settings(l2=1, eta=2).decay(pair) for pair in [(1, 0), (2, 0), (2, 1), (3, 2)]]
+        [1.0, 0.25, 0.25, 0.015625]
+        """
+        k, l = pair
+        return self.l2 * math.pow(2, -self.eta * (k - 1 + max(l - 1, 0)))
+
+
+# Appendix D.1 gives ranges to search, and not the values chosen; these are their midpoints.
+_PAPER = Settings(1_000_000, 100, 5, 5, 10**-3, l2=10**-5.5, eta=2.0, offset_rate=10**-6.5)
+
+PRESETS = MappingProxyType(
+    {
+        "default": Settings(),
+        "paper-mnist": _PAPER,
+        "paper-caltech": replace(_PAPER, positive_sweeps=1, learning_rate=10**-3.5),
+    }
+)
+
+
+def chosen_settings(preset: str | Settings, changes: dict[str, Any]) -> Settings:
+    """Return a preset with those `changes` that are not None."""
+    base = PRESETS.get(preset) if isinstance(preset, str) else preset
+    if not isinstance(base, Settings):
+        raise InputError(f"preset must be {', '.join(PRESETS)} or a Settings, got {shown(preset)}")
+    return replace(base, **{name: value for name, value in changes.items() if value is not None})

@@ -1,0 +1,136 @@
+"""The state of a training run, and one update of it."""
+
+import math
+
+import numpy as np
+
+from softdeep.learning.data.dataset import smoothed_means
+from softdeep.learning.network import Network, Noise, logit, sigmoid
+from softdeep.learning.training.settings import Settings
+from softdeep.regions.arrays import Array
+from softdeep.regions.machines.architecture import Architecture
+from softdeep.regions.machines.machine import Machine
+
+
+class Trainer:
+    """Parameters, offsets and persistent chains; all of it follows from the arguments.
+
+    Parameters are held in the plain form of Eq. 1, and the offsets enter only the update, so
+    moving them cannot change the distribution. Each training row has a chain of its own for the
+    positive phase, kept as packed bits, so that few sweeps leave no bias once the rate is small.
+    """
+
+    def __init__(
+        self,
+        rows: Array,
+        architecture: Architecture,
+        settings: Settings,
+        seed: int,
+        start: Machine | None = None,
+    ) -> None:
+        self.rows, self.settings, self.seed, self.update = rows, settings, seed, 0
+        self.noise = Noise(seed)
+        n_hidden = sum(architecture.layers[1:])
+        means = np.concatenate([smoothed_means(rows), np.full(n_hidden, 0.5)])
+        means = means.astype(settings.dtype)[:, None].clip(1e-7, 1 - 1e-7)
+        self.offsets = means * settings.centering
+        self.network = _first_network(architecture, means, self.noise, start)
+        self.chains = self.noise.independent(logit(means), settings.batch_size)
+        n_bytes = -(-n_hidden // 8) if self.network.hidden.weights else 0
+        self.posteriors = self.noise.rng.integers(256, size=(len(rows), n_bytes), dtype=np.uint8)
+        self._masks = {pair: m for pair, m in architecture.masks.items() if not m.all()}
+        self._steps = {pair: np.empty_like(w) for pair, w in self.network.weights.items()}
+        self._epoch, self._order = -1, np.arange(0)
+
+    def arrays(self) -> dict[str, Array]:
+        """Return the arrays that updates change, by name."""
+        blocks = {f"weights_{k}_{l}": w for (k, l), w in self.network.weights.items()}
+        chains = {"chains": self.chains, "posteriors": self.posteriors}
+        return blocks | chains | {"biases": self.network.bias, "offsets": self.offsets}
+
+    def step(self) -> None:
+        """Make one update."""
+        batch = self._batch()
+        states = np.empty((len(self.chains), len(batch) + self.chains.shape[1]), self.chains.dtype)
+        self._positive_phase(batch, states[:, : len(batch)])
+        self._negative_phase(states[:, len(batch) :])
+        self._ascend(states, len(batch))
+        self.update += 1
+
+    def _batch(self) -> Array:
+        size = self.settings.batch_size
+        epoch, place = divmod(self.update, -(-len(self.rows) // size))
+        if epoch != self._epoch:
+            # The order depends on the epoch alone, so a checkpoint need not hold it.
+            rng = np.random.default_rng([self.seed, epoch])
+            self._epoch, self._order = epoch, rng.permutation(len(self.rows))
+        return self._order[place * size : (place + 1) * size]
+
+    def _positive_phase(self, batch: Array, out: Array) -> None:
+        hidden, n_visible = self.network.hidden, self.network.layers[0]
+        visible = self.rows[batch].T.astype(out.dtype, order="C")
+        out[:n_visible], bias = visible, self.network.hidden_bias(visible)
+        if not hidden.weights:
+            out[n_visible:] = sigmoid(bias)
+            return
+        bits = np.unpackbits(self.posteriors[batch], axis=1, count=len(bias))
+        states = bits.T.astype(out.dtype, order="C")
+        top = hidden.sweep(states, self.noise, self.settings.positive_sweeps, bias)
+        self.posteriors[batch] = np.packbits(states.T.astype(bool, order="C"), axis=1)
+        _with_top_mean(states, top, out[n_visible:])
+
+    def _negative_phase(self, out: Array) -> None:
+        top = self.network.sweep(self.chains, self.noise, self.settings.negative_sweeps)
+        _with_top_mean(self.chains, top, out)
+
+    def _ascend(self, states: Array, n_rows: int) -> None:
+        """Follow the centred gradient, from columns of the positive and then the negative phase."""
+        network, offsets, spans = self.network, self.offsets, self.network.spans
+        rate = self.settings.rate_at(self.update)
+        shares = np.full(states.shape[1], -rate / self.settings.batch_size, states.dtype)
+        shares[:n_rows] = rate / n_rows
+        states -= offsets
+        network.bias[:, 0] += np.dot(states, shares)
+        weighted = states[network.layers[0] :] * shares
+        for (k, l), block in network.weights.items():
+            upper = weighted[network.hidden.spans[k - 1]]
+            step = np.dot(upper, states[spans[l]].T, out=self._steps[k, l])
+            if decay := rate * self.settings.decay((k, l)):
+                step -= decay * block
+            if (k, l) in self._masks:
+                step *= self._masks[k, l]
+            block += step
+            # The plain biases are the centred ones less W × offsets, so they follow the whole step.
+            network.bias[spans[k]] -= np.dot(step, offsets[spans[l]])
+            network.bias[spans[l]] -= np.dot(step.T, offsets[spans[k]])
+        if self.settings.centering:
+            shares[:n_rows], shares[n_rows:] = self.settings.offset_rate / n_rows, 0
+            offsets[:, 0] += np.dot(states, shares)
+
+
+def _with_top_mean(states: Array, top_input: Array, out: Array) -> None:
+    """Copy states, with the top layer as its conditional mean, which has less variance.
+
+    Only one layer may be treated so: a product of two such means would be biased.
+    """
+    below = len(states) - len(top_input)
+    out[:below], out[below:] = states[:below], sigmoid(top_input)
+
+
+def _first_network(
+    architecture: Architecture, means: Array, noise: Noise, start: Machine | None
+) -> Network:
+    """Return `start`, or small random weights with the biases that keep each unit at its mean."""
+    layers, dtype = architecture.layers, means.dtype
+    if start is not None:
+        given = Network.of(start, dtype.name)
+        zeros = {pair: np.zeros(mask.shape, dtype) for pair, mask in architecture.masks.items()}
+        return Network(layers, zeros | given.weights, given.bias)
+    blocks = {
+        pair: (noise.rng.normal(0, 0.5 / math.sqrt(sum(m.shape)), m.shape) * m).astype(dtype)
+        for pair, m in architecture.masks.items()
+    }
+    network = Network(layers, blocks, logit(means))
+    for k, span in enumerate(network.spans):
+        network.bias[span] -= network.field(k, means)
+    return network
