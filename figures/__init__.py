@@ -1,7 +1,35 @@
-"""Plots of any machine, the paper's figures, and the report."""
+"""Plots of any machine, the paper's figures, the explorer, and the report."""
 
-from softdeep.figures.landscape import plot_free_energy, plot_regions
-from softdeep.figures.network import plot_network
-from softdeep.figures.report import write_report
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
 
-__all__ = ["plot_free_energy", "plot_network", "plot_regions", "write_report"]
+from softdeep.figures.export import save_figure
+from softdeep.figures.plots.landscape import plot_free_energy, plot_regions
+from softdeep.figures.plots.network import plot_network
+
+if TYPE_CHECKING:
+    from softdeep.figures.registry import draw_figure, figure_names
+    from softdeep.figures.report import write_report
+
+__all__ = [
+    "draw_figure",
+    "figure_names",
+    "plot_free_energy",
+    "plot_network",
+    "plot_regions",
+    "save_figure",
+    "write_report",
+]
+
+# These need the claims and training, which take longer to import than a plot takes to draw.
+_LOADED_ON_USE = {"draw_figure": "registry", "figure_names": "registry", "write_report": "report"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _LOADED_ON_USE:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_LOADED_ON_USE[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

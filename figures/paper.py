@@ -9,8 +9,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from softdeep import regions
-from softdeep.figures.landscape import plot_free_energy, plot_regions
-from softdeep.figures.network import plot_network
+from softdeep.figures.plots.landscape import plot_free_energy, plot_regions
+from softdeep.figures.plots.network import plot_network
 from softdeep.figures.style import VERMILION
 from softdeep.regions import Box, Machine
 

@@ -10,6 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from softdeep.regions import InputError
+from softdeep.regions.display import KIND_NAMES as KIND_NAMES
 from softdeep.regions.scalars import shown
 
 # From Okabe and Ito's palette, which readers with colour blindness can tell apart.
@@ -27,7 +28,6 @@ SERIES: tuple[dict[str, Any], ...] = (
     {"color": VERMILION, "linestyle": "-.", "marker": "D"},
     {"color": SKY, "linestyle": (0, (5, 1, 1, 1, 1, 1)), "marker": "v"},
 )
-KIND_NAMES = {"rbm": "RBM", "dbm": "DBM", "sdbm": "sDBM"}
 KINDS = dict(zip(KIND_NAMES, SERIES, strict=False))
 
 # In inches: one column of a two-column paper, and both.
@@ -95,3 +95,16 @@ def axes_or_new(ax: Axes | None) -> Axes:
     from matplotlib import pyplot  # Choosing a backend is left until a window may be wanted.
 
     return pyplot.figure(figsize=(5.2, 4), layout="constrained").add_subplot()
+
+
+def retitle(ax: Axes, label: str) -> None:
+    """Put `label` before the title that a plot has given its axes."""
+    ax.set_title(f"{label}: {ax.get_title()}")
+
+
+def legend_below(figure: Figure, source: Axes, *, columns: int) -> None:
+    """Replace the panels' own legends by that of `source`, under them all."""
+    for legend in filter(None, (ax.get_legend() for ax in figure.axes)):
+        legend.remove()
+    handles, labels = source.get_legend_handles_labels()
+    figure.legend(handles, labels, loc="outside lower center", ncols=columns, columnspacing=1.4)

@@ -2,4 +2,6 @@
 
 import click
 
-COMMANDS: list[click.Command] = []
+from softdeep.cli.drawing.pictures import figures, plot
+
+COMMANDS: list[click.Command] = [figures, plot]

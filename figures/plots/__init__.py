@@ -1,0 +1,1 @@
+"""Plots of any machine, and the geometry that they share with the explorer."""

@@ -1,0 +1,68 @@
+"""Energies over one coordinate: the states' lines, their envelope F̂, and F with its bounds."""
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+
+from softdeep.figures.plots.window import Contents
+from softdeep.figures.plotted import describe
+from softdeep.figures.style import BLUE, GREY, INK, SKY
+from softdeep.regions.arrays import Array
+from softdeep.regions.display import state_text
+from softdeep.regions.scalars import Exact
+
+_CURVE_POINTS = 601
+_TERMS = 5e8
+_MARKED_UP_TO = 40
+
+
+def draw_hard_min(ax: Axes, contents: Contents, *, headroom: float) -> None:
+    """Draw F̂ through its exact corners, and fit the height of the axes to it."""
+    x, heights = contents.envelope.T
+    marked = slice(1, len(x) - 1 if len(x) <= _MARKED_UP_TO else 1)
+    dots = {"marker": "o" if len(x) <= _MARKED_UP_TO else "", "markersize": 3, "markevery": marked}
+    ax.plot(x, heights, color=INK, label=r"$\hat F$", zorder=3, linewidth=1.4, **dots)  # type: ignore[arg-type]
+    ax.set_ylim(*height_range(heights.min(), heights.max(), headroom))
+
+
+def draw_lines(ax: Axes, contents: Contents) -> None:
+    """Draw the energy of each hidden state."""
+    states, segments = contents.lines()
+    width = 0.7 if len(states) <= 64 else 0.3
+    lines = LineCollection(list(segments), colors=GREY, linewidths=width, label="$E(v, h)$")
+    layers = contents.window.section.machine.layers
+    describe(lines, [state_text(state, layers) for state in states])
+    ax.add_collection(lines, autolim=False)
+
+
+def draw_band(ax: Axes, contents: Contents, temperature: Exact) -> None:
+    """Draw F, and the band from Theorem 2's lower bound up to F̂."""
+    window, (knots, heights) = contents.window, contents.envelope.T
+    size = max(window.samples(_TERMS, _CURVE_POINTS), 50)
+    x = np.union1d(np.linspace(knots[0], knots[-1], size), knots if len(knots) < size else [])
+    lower, free = window.section.bounds(x[:, None], temperature)
+    ax.plot(x, free, color=BLUE, linewidth=1.3, linestyle="--", label="$F$", zorder=4)
+    # The lower bound can be exponentially far down, and must not flatten the curves.
+    top, bottom = heights.max(), free.min()
+    floor = max(lower.min(), bottom - (top - bottom))
+    band = ax.fill_between(
+        x, np.maximum(lower, floor - (top - floor)), np.interp(x, knots, heights), lw=0
+    )
+    band.set(color=SKY, alpha=0.4, label="bounds on $F$")
+    ax.set_ylim(*height_range(floor, top, 0.06))
+
+
+def add_legend(ax: Axes, contents: Contents) -> None:
+    """Put the legend under the envelope's highest part: it is concave, so there is room there."""
+    x, heights = contents.envelope.T
+    level: Array = np.interp(
+        x[0] + (x[-1] - x[0]) * np.array([[0, 3], [3.5, 6.5], [7, 10]]) / 10, x, heights
+    )
+    place = ("lower left", "lower center", "lower right")[level.min(axis=1).argmax()]
+    ax.legend(frameon=False, loc=place if np.ptp(heights) else "best")
+
+
+def height_range(bottom: float, top: float, headroom: float) -> tuple[float, float]:
+    """Return the limits of an axis that shows energies from `bottom` to `top`."""
+    extent = top - bottom if top - bottom > 1e-12 * abs(top) else max(1.0, abs(top))
+    return bottom - 0.06 * extent, top + headroom * extent

@@ -1,0 +1,185 @@
+"""`plot_regions` and `plot_free_energy`, for any machine on a domain of one or two dimensions."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from softdeep import regions
+from softdeep.figures.plots import envelope, maps
+from softdeep.figures.plots.section import Section, checked_temperature
+from softdeep.figures.plots.window import (
+    Contents,
+    Window,
+    box_around,
+    box_around_regions,
+    check_drawable,
+    marked_points,
+)
+from softdeep.figures.style import INK, VERMILION, axes_or_new
+from softdeep.regions import Box, Machine, RegionCount
+from softdeep.regions.arrays import Array, Numbers
+from softdeep.regions.counting.domains import Domain, Points, is_finite
+from softdeep.regions.display import domain_text, number_text
+from softdeep.regions.scalars import Exact
+
+
+def plot_regions(
+    machine: Machine,
+    domain: Domain = "space",
+    *,
+    ax: Axes | None = None,
+    window: Box | None = None,
+    points: Numbers = None,
+) -> Axes:
+    """Draw the regions of a machine, and return the axes. The title gives their exact count.
+
+    In one dimension, F̂ is drawn as the envelope of the states' energies. In two, each region is a
+    polygon, labelled with its hidden state where that fits.
+
+    Parameters
+    ----------
+    domain
+        As in `count_regions`. With over two visible units it must be a Line, a Segment or a Plane.
+    window
+        The Box to show, in the plot's coordinates. The default on ``"space"`` meets every region,
+        and on a slice it surrounds the points that define the slice.
+    points
+        Rows of data to lay over the plot. On a slice they are projected onto it.
+
+    Examples
+    --------
+    >>> from matplotlib.figure import Figure
+    >>> plane = regions.Plane([0, 0, 0], [1, 0, 1], [0, 1, 1])
+    >>> machine = regions.bundle(3, 1, rescaled=True)
+    >>> plot_regions(machine, plane, ax=Figure().add_subplot()).get_title()
+    '7 regions on the plane'
+    """
+    scene = Scene.of(machine, domain, window, points)
+    ax = axes_or_new(ax)
+    if scene.contents is None:
+        maps.draw_boundaries(ax, scene.boundaries, INK)
+    elif scene.window.section.dimension == 2:
+        counted = scene.contents.counted(scene.count) if is_finite(domain) else None
+        maps.draw_polygons(ax, scene.contents, counted)
+    else:
+        envelope.draw_lines(ax, scene.contents)
+        envelope.draw_hard_min(ax, scene.contents, headroom=0.35)
+    return scene.finish(ax)
+
+
+def plot_free_energy(
+    machine: Machine,
+    domain: Domain = "space",
+    *,
+    ax: Axes | None = None,
+    window: Box | None = None,
+    points: Numbers = None,
+    temperature: Numbers = 1,
+) -> Axes:
+    """Draw the free energy F of a machine, and return the axes.
+
+    In one dimension, F is drawn with F̂ and the band between Theorem 2's lower bound and F̂. In two,
+    it is a heat map under the boundaries of the regions. At a `temperature` T, F is
+    −T ln Σ exp(−E/T), which tends to F̂ as T falls; no region moves. The other arguments are as in
+    `plot_regions`.
+    """
+    exact = checked_temperature(temperature)
+    scene = Scene.of(machine, domain, window, points)
+    return draw_free_energy(axes_or_new(ax), scene, exact)
+
+
+def draw_free_energy(ax: Axes, scene: "Scene", temperature: Exact, *, gap: bool = False) -> Axes:
+    """Draw F over a scene or, with `gap`, F̂ − F in its heat map."""
+    if scene.contents is None:
+        maps.draw_heat_map(ax, scene.window, temperature, gap=gap)
+        maps.draw_boundaries(ax, scene.boundaries, "white")
+    elif scene.window.section.dimension == 2:
+        maps.draw_heat_map(ax, scene.window, temperature, gap=gap)
+        maps.draw_outlines(ax, scene.contents)
+    else:
+        envelope.draw_hard_min(ax, scene.contents, headroom=0.06)
+        envelope.draw_band(ax, scene.contents, temperature)
+    scene.finish(ax)
+    if temperature != 1:
+        ax.set_title(f"{ax.get_title()}; $T$ = {number_text(temperature)}")
+    return ax
+
+
+@dataclass(frozen=True)
+class Scene:
+    """What both plots show. An RBM with too many regions to list has only `boundaries`."""
+
+    count: RegionCount
+    window: Window
+    contents: Contents | None
+    boundaries: Array
+    points: Array | None
+
+    @classmethod
+    def of(cls, machine: Machine, domain: Domain, box: Box | None, points: Numbers) -> "Scene":
+        """Check the arguments of a plot, and count."""
+        section = Section.of(machine, domain)
+        projected = None if points is None else section.project(points)
+        box = box_around(domain) if box is None else box
+        window = None if box is None else Window.of(section, box)
+        count = regions.count_regions(machine, domain)
+        if window is None:
+            check_drawable(count.value)
+            window = Window.of(section, box_around_regions(count))
+        if (boundaries := window.crowded_boundaries()) is not None:
+            return cls(count, window, None, boundaries, projected)
+        return cls(count, window, window.contents(), np.zeros((0, 2, 2)), projected)
+
+    def finish(self, ax: Axes) -> Axes:
+        """Add the points, the axes' names and limits, the title and the legend."""
+        section, limits = self.window.section, self.window.limits
+        if self.points is not None:
+            name = "data" if section.frame is None else "data, projected"
+            area = float(np.clip(2000 / max(len(self.points), 1), 2, 12))
+            self._scatter(ax, self.points, s=area, c=VERMILION, linewidths=0, label=name)
+        if (marks := marked_points(section, self.count.domain)) is not None:
+            self._mark(ax, marks)
+        names = [f"${name}$" for name in section.axis_names]
+        ax.set(xlim=tuple(limits[0]), xlabel=names[0], title=self._title())
+        if self.contents is not None and section.dimension == 1:
+            ax.set_ylabel("energy")
+            envelope.add_legend(ax, self.contents)
+        else:
+            ax.set(ylim=tuple(limits[1]), ylabel=names[1])
+            if self.points is not None:
+                ax.legend(loc="upper right", frameon=True, framealpha=0.9, handletextpad=0)
+        return ax
+
+    def _mark(self, ax: Axes, marks: Array) -> None:
+        many = isinstance(self.count.domain, Points) and len(marks) > 50
+        look = {"c": "white", "edgecolors": INK, "linewidths": 0.4 if many else 0.9}
+        places = self._scatter(ax, marks, s=6 if many else 24, gid="domain", **look)
+        if self.window.section.frame is None:
+            return
+        backing = {"boxstyle": "round,pad=0.12", "facecolor": "white", "edgecolor": "none"}
+        for name, place in zip("pqr", places, strict=False):
+            at_right_end = place[0] >= self.window.limits[0, 1]
+            offset = {"xytext": (-10 if at_right_end else 5, 5), "textcoords": "offset points"}
+            ax.annotate(f"${name}$", tuple(place), bbox=backing, zorder=6, **offset)  # type: ignore[arg-type]
+
+    def _scatter(self, ax: Axes, points: Array, **look: object) -> Array:
+        """Draw the points that lie in the window; in one dimension, on F̂."""
+        low, high = self.window.limits.T
+        if self.contents is not None and len(low) == 1:
+            heights = np.interp(points[:, 0], *self.contents.envelope.T)
+            places = np.column_stack([points, heights])
+        else:
+            places = points
+        inside = ((low <= points) & (points <= high)).all(axis=1)
+        ax.scatter(*places[inside].T, zorder=5, clip_on=False, **look)  # type: ignore[arg-type, misc]
+        return places
+
+    def _title(self) -> str:
+        total, domain = self.count.value, self.count.domain
+        title = f"{total:,} region{'s' * (total != 1)}"
+        if is_finite(domain) or self.window.section.frame is not None:
+            title += f" {domain_text(domain)}"
+        if is_finite(domain) or self.contents is None or len(self.contents.regions) == total:
+            return title
+        return f"{title}, {len(self.contents.regions):,} in view"

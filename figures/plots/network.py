@@ -1,0 +1,132 @@
+"""A machine's units and weights as a diagram."""
+
+from collections.abc import Sequence
+
+import networkx as nx
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.patches import PathPatch
+from matplotlib.path import Path
+
+from softdeep import regions
+from softdeep.figures.plots.labels import LinkLabels, along
+from softdeep.figures.plots.layers import BACKING, VISIBLE_FILL, draw_layers
+from softdeep.figures.plots.section import floats
+from softdeep.figures.plotted import describe
+from softdeep.figures.style import BLUE, INK, VERMILION, axes_or_new
+from softdeep.regions import Machine, TooLargeError
+from softdeep.regions.arrays import Array
+from softdeep.regions.display import number_text
+from softdeep.regions.machines.machine import check_machine
+
+MAX_UNITS = 120
+MAX_LAYERS = 12
+_LABELLED_EDGES = 12
+
+Unit = tuple[int, int]
+
+
+def plot_network(machine: Machine, *, ax: Axes | None = None) -> Axes:
+    """Draw the layers from the visible one up, with their weights, and return the axes.
+
+    Positive weights are solid and blue, negative ones dashed and red, and larger ones thicker.
+    A machine with few weights has each written on its link. One with over 120 units is drawn as
+    whole layers, with the root mean square of the weights between each pair.
+    """
+    check_machine(machine)
+    by_layers = sum(machine.layers) > MAX_UNITS
+    if by_layers and len(machine.layers) > MAX_LAYERS:
+        raise TooLargeError(
+            f"a diagram shows up to {MAX_UNITS} units or up to {MAX_LAYERS} layers, got "
+            f"{sum(machine.layers):,} units in {len(machine.layers):,} layers"
+        )
+    ax = axes_or_new(ax)
+    (draw_layers if by_layers else draw_network)(ax, machine)
+    return ax
+
+
+def draw_network(
+    ax: Axes,
+    machine: Machine,
+    *,
+    order: Sequence[int] | None = None,
+    spacing: float = 1,
+    radius: float | None = None,
+    labelled_up_to: int = _LABELLED_EDGES,
+) -> None:
+    """Draw every unit and link. `order` lists the layers from the bottom; `radius` is in points."""
+    graph, levels = regions.to_networkx(machine), list(order or range(len(machine.layers)))
+    places = {
+        (k, i): np.array([spacing * (i - (machine.layers[k] - 1) / 2), levels.index(k)])
+        for k, i in graph
+    }
+    edges = list(graph.edges(data="weight"))
+    sizes, curves = abs(floats([weight for _, _, weight in edges])), _curves(graph, places)
+    heaviest = 1.8 if len(edges) <= 60 else 0.6
+    for (first, second, weight), size, curve in zip(edges, sizes, curves, strict=True):
+        link = PathPatch(Path(curve, [Path.MOVETO, Path.CURVE3, Path.CURVE3]), fill=False)
+        link.set_linewidth(heaviest * (0.25 + np.sqrt(size / sizes.max() if size else 0)))
+        link.set(color=BLUE if weight > 0 else VERMILION, linestyle="-" if weight > 0 else "--")
+        link.set_gid(f"link-{first[0]}.{first[1]}-{second[0]}.{second[1]}")
+        describe(link, [f"{first} to {second}"], [float(weight)])
+        ax.add_artist(link)
+    radius = radius or _radius(ax, machine)
+    units = np.array(list(places.values()))
+    if len(edges) <= labelled_up_to:
+        look = {"ha": "center", "va": "center", "size": "small", "bbox": BACKING}
+        texts = [
+            ax.text(*along(curve, np.array([0.5]))[0], number_text(weight, digits=3), **look)  # type: ignore[arg-type, call-arg]
+            for curve, (_, _, weight) in zip(curves, edges, strict=True)
+        ]
+        ax.add_artist(LinkLabels(curves, texts, units, radius))
+    _draw_units(ax, machine, places, radius)
+    traces = [along(curve, np.linspace(0, 1, 9)) for curve in curves]
+    reach = abs(np.vstack([units, *traces])[:, 0]).max() + 0.3
+    ax.set(xlim=(-reach, reach), ylim=(-0.35, len(machine.layers) - 0.65))
+    ax.set_axis_off()
+
+
+def _curves(graph: nx.Graph, places: dict[Unit, Array]) -> list[Array]:
+    units, centres = np.array(list(places.values())), {}
+    for part in nx.connected_components(graph):
+        centres |= dict.fromkeys(part, np.mean([places[unit][0] for unit in sorted(part)]))
+    curves = []
+    for first, second in graph.edges:
+        low, high = sorted((places[first], places[second]), key=lambda place: place[1])
+        curves.append(np.array([low, _control_point(low, high, units, centres[first]), high]))
+    return curves
+
+
+def _control_point(low: Array, high: Array, units: Array, centre: float) -> Array:
+    """Bend a link that skips layers away from `centre`, to pass beside the units in between."""
+    span, middle = high[1] - low[1], (low + high) / 2
+    if span == 1:
+        return np.asarray(middle)
+    side = np.sign(middle[0] - centre) or (-1 if low[1] % 2 == 0 else 1)
+    between = units[(low[1] < units[:, 1]) & (units[:, 1] < high[1])]
+
+    def clearance(control: Array) -> float:
+        passing = along(np.array([low, control, high]), (between[:, 1] - low[1]) / span)
+        return float(abs(passing[:, 0] - between[:, 0]).min(initial=0.3))
+
+    bends = [0, *(0.9 * (span - 1) + np.array([0, -0.4, -0.8, 0.4, 0.8]))]
+    controls: list[Array] = [middle + np.array([side * bend, 0]) for bend in bends]
+    return max(controls, key=clearance)
+
+
+def _radius(ax: Axes, machine: Machine) -> float:
+    width, height = ax.get_window_extent().size * 72 / ax.figure.dpi
+    across = max(machine.layers) + len(machine.layers) - 2
+    return float(min(11, 0.25 * width / max(across, 1), 0.25 * height / len(machine.layers)))
+
+
+def _draw_units(ax: Axes, machine: Machine, places: dict[Unit, Array], radius: float) -> None:
+    fills = [VISIBLE_FILL if k == 0 else "white" for k, _ in places]
+    x, y = np.array(list(places.values())).T
+    edge = {"edgecolors": INK, "linewidths": min(0.8, radius / 5)}
+    ax.scatter(x, y, s=(2 * radius) ** 2, c=fills, zorder=3, gid="units", clip_on=False, **edge)  # type: ignore[arg-type]
+    if radius >= 7:
+        for (k, i), place in places.items():
+            name = f"h^{{{k}}}" if k else "v"
+            index = f"_{{{i + 1}}}" if machine.layers[k] > 1 else ""
+            ax.text(*place, f"${name}{index}$", ha="center", va="center", size=radius, zorder=4)  # type: ignore[call-arg]

@@ -1,0 +1,120 @@
+"""A machine as a picture sees it: a function of one or two coordinates."""
+
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+
+import numpy as np
+
+from softdeep import regions
+from softdeep.regions import FreeEnergyBounds, InputError, Machine
+from softdeep.regions.arrays import Array, Numbers, exactly, integer_product, to_floats, to_integers
+from softdeep.regions.counting.domains import Chart, Domain, check_domain
+from softdeep.regions.energies.enumeration import Enumeration
+from softdeep.regions.energies.inputs import checked_rows
+from softdeep.regions.machines.machine import check_machine
+from softdeep.regions.machines.quadratic import Quadratic
+from softdeep.regions.scalars import Exact, shown, to_exact
+
+
+@dataclass(frozen=True)
+class Section:
+    """A machine whose visible units are the coordinates x of a picture.
+
+    On a slice, the original's energy at v = frame[0] + x @ frame[1:] is this machine's energy at x
+    plus `offset`, exactly. Otherwise this is the original, and there is no frame.
+    """
+
+    machine: Machine
+    offset: Exact = 0
+    frame: Array | None = None
+
+    @classmethod
+    def of(cls, machine: Machine, domain: Domain) -> "Section":
+        """Restrict `machine` to `domain` if that is a slice; refuse over two dimensions."""
+        check_machine(machine)
+        check_domain(domain, machine.n_visible)
+        chart = Chart.of(domain, machine.n_visible)
+        if chart.dimension > 2:
+            raise InputError(
+                f"a plot needs one or two visible units, got {machine.n_visible}; "
+                "give a line, a segment or a plane as the domain"
+            )
+        if chart.frame is None:
+            return cls(machine)
+        constant, *visible_bias = _product(machine.biases[0][None], chart.frame)[0]
+        weights, biases = dict(machine.weights), [visible_bias, *machine.biases[1:]]
+        for k in (k for k, l in machine.weights if l == 0):
+            along = _product(machine.weights[k, 0], chart.frame)
+            weights[k, 0], biases[k] = along[:, 1:], exactly(machine.biases[k]) + along[:, 0]
+        layers = (chart.dimension, *machine.layers[1:])
+        return cls(Machine(layers, weights, biases), -constant, chart.frame)
+
+    @property
+    def dimension(self) -> int:
+        """The number of coordinates."""
+        return self.machine.n_visible
+
+    @property
+    def axis_names(self) -> tuple[str, ...]:
+        """The coordinates' names in TeX."""
+        if self.frame is None:
+            return ("v",) if self.dimension == 1 else ("v_1", "v_2")
+        return ("t",) if self.dimension == 1 else ("s", "t")
+
+    @cached_property
+    def terms_per_point(self) -> int:
+        """About how many terms F takes at one point, which sets how finely to sample it."""
+        parts = Enumeration(Quadratic.of(self.machine), 1, "summing over states").parts
+        return 1 + sum((len(part.summed) + 1) << len(part.listed) for part in parts)
+
+    def free_energy(self, x: Array, temperature: Exact = 1) -> Array:
+        """Return −T ln Σ exp(−E/T) at each row of `x`. It tends to F̂ as T falls."""
+        return self._restored(regions.free_energy(self._at(temperature), x), temperature)
+
+    def hard_min(self, x: Array) -> Array:
+        """Return F̂ at each row of `x`."""
+        return self._restored(regions.hard_min_free_energy(self.machine, x), 1)
+
+    def bounds(self, x: Array, temperature: Exact = 1) -> tuple[Array, Array]:
+        """Return Theorem 2's lower bound, and F, at each row of `x`."""
+        found: FreeEnergyBounds = regions.free_energy_bounds(self._at(temperature), x, restarts=0)
+        lower, free = found.lower_bound, found.free_energy
+        return self._restored(lower, temperature), self._restored(free, temperature)
+
+    def project(self, points: Numbers) -> Array:
+        """Return the coordinates of the point of the section that is nearest to each row."""
+        width = self.dimension if self.frame is None else self.frame.shape[1]
+        rows = to_floats(checked_rows(points, "points"))
+        if rows.ndim != 2 or rows.shape[1] != width:
+            raise InputError(f"points must have shape (count, {width}), got {rows.shape}")
+        if self.frame is None:
+            return rows
+        frame = to_floats(self.frame)
+        return np.asarray((rows - frame[0]) @ np.linalg.pinv(frame[1:]))
+
+    def _at(self, temperature: Exact) -> Machine:
+        return self.machine if temperature == 1 else self.machine.scale(1 / Fraction(temperature))
+
+    def _restored(self, energies: Array, temperature: Exact) -> Array:
+        factor, offset = floats([temperature, self.offset])
+        return np.asarray(factor * energies + offset)
+
+
+def checked_temperature(temperature: Numbers) -> Exact:
+    """Return a temperature as an exact number, or refuse it."""
+    value = to_exact(temperature, "temperature")
+    if not Fraction(1, 10**100) <= value <= 10**100:
+        raise InputError(f"temperature must lie between 1e-100 and 1e100, got {shown(temperature)}")
+    return value
+
+
+def floats(numbers: object) -> Array:
+    """Return nested exact numbers as an array of floats."""
+    return to_floats(np.array(numbers, dtype=object))
+
+
+def _product(rows: Array, frame: Array) -> Array:
+    """Return rows @ frame.T exactly."""
+    (left, first), (right, second) = to_integers(rows), to_integers(frame)
+    return np.asarray(integer_product(left, right.T) * Fraction(1, first * second))

@@ -1,0 +1,213 @@
+"""The part of a section that a picture shows, and the exact regions in it."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+from itertools import pairwise
+
+import numpy as np
+
+from softdeep import regions
+from softdeep.figures.plots.section import Section, floats
+from softdeep.figures.plots.tiles import Tiles
+from softdeep.regions import Box, InputError, Region, RegionCount, Segment, TooLargeError
+from softdeep.regions.arrays import Array, binary_states, to_floats
+from softdeep.regions.counting.domains import Domain, Points
+from softdeep.regions.machines.quadratic import Quadratic
+from softdeep.regions.progress import report_progress
+from softdeep.regions.scalars import Exact, shown
+
+MAX_REGIONS = 20_000
+# With more hidden units than this, only the lines of the regions are drawn.
+_ALL_LINES_UP_TO = 6
+_SAMPLED_CELLS = 300
+
+
+@dataclass(frozen=True)
+class Window:
+    """A box in a section's coordinates, with bounds for each of them."""
+
+    section: Section
+    box: Box
+
+    @classmethod
+    def of(cls, section: Section, box: Box) -> "Window":
+        """Check a user's box, whose bounds may stand for every coordinate."""
+        if not isinstance(box, Box) or len(box.low) not in (1, section.dimension):
+            raise InputError(
+                f"window must be a Box in the plot's {section.dimension} coordinates, "
+                f"got {shown(box)}"
+            )
+        repeats = section.dimension // len(box.low)
+        window = cls(section, Box(box.low * repeats, box.high * repeats))
+        low, high = window.limits.T
+        if (high / 2 - low / 2 <= 1e-12 * np.maximum(abs(low), abs(high)) + 1e-280).any():
+            raise InputError("the window is too narrow, for its place, to be drawn in floats")
+        if abs(window.limits).max() > 1e300:
+            raise TooLargeError("the window reaches past 1e300, and cannot be drawn in floats")
+        return window
+
+    @cached_property
+    def limits(self) -> Array:
+        """A row (low, high) for each coordinate."""
+        return floats([self.box.low, self.box.high]).T
+
+    def contents(
+        self,
+        *,
+        most: int = MAX_REGIONS,
+        time_limit: float | None = None,
+        stop: Callable[[], bool] | None = None,
+    ) -> "Contents":
+        """Return the regions inside; if stopped early, raise UndecidedError."""
+        count = regions.count_regions(
+            self.section.machine, self.box, time_limit=time_limit, stop=stop
+        )
+        check_drawable(count.lower, most)
+        found = []
+        for region in count.regions:
+            found.append(region)
+            report_progress("listing regions", len(found) / count.value)
+        return Contents(self, count, found)
+
+    def crowded_boundaries(self, most: int = MAX_REGIONS) -> Array | None:
+        """Return an RBM's boundaries as segments, if they cut out more regions than `most`.
+
+        Each is one unit's line, so they can be drawn without listing the regions between them.
+        """
+        machine = self.section.machine
+        if self.section.dimension == 1 or machine.n_hidden**2 < 2 * most:
+            return None
+        score = Quadratic.of(machine)
+        if len(score.coupled):
+            return None
+        (left, right), (bottom, top) = self.limits
+        corners = np.array([[left, bottom], [right, bottom], [right, top], [left, top]])
+        inputs = to_floats(score.slopes) @ corners.T + to_floats(score.bias)[:, None]
+        units, sides = np.nonzero((inputs > 0) != np.roll(inputs > 0, -1, axis=1))
+        here, there = inputs[units, sides], inputs[units, (sides + 1) % 4]
+        shares = here / (here - there)
+        # Two chords cross where their ends alternate around the frame.
+        first, second = (sides + shares).reshape(-1, 2).T
+        crossings = sum(
+            int(((a < first) & (first < b) & (b < second)).sum())
+            for a, b in zip(first, second, strict=True)
+        )
+        if 1 + len(first) + crossings <= most:
+            return None
+        ends = corners[sides] + shares[:, None] * (corners[(sides + 1) % 4] - corners[sides])
+        return np.asarray(ends.reshape(-1, 2, 2))
+
+    def samples(self, budget: float, most: int) -> int:
+        """Return how many points along each axis, up to `most`, F takes `budget` terms at."""
+        return min(most, int((budget / self.section.terms_per_point) ** (1 / len(self.limits))))
+
+    def heat(self, size: int, temperature: Exact, *, gap: bool = False) -> Array:
+        """Return F, or the `gap` F̂ − F, at the centres of a grid's pixels, from the bottom up."""
+        centres = (np.arange(size) + 0.5) / size
+        axes = np.meshgrid(*(low + (high - low) * centres for low, high in self.limits))
+        x = np.stack(axes, axis=-1).reshape(-1, 2)
+        free = self.section.free_energy(x, temperature)
+        return (self.section.hard_min(x) - free if gap else free).reshape(size, size)
+
+
+@dataclass(frozen=True)
+class Contents:
+    """The regions that have volume inside a window; in one dimension, from left to right."""
+
+    window: Window
+    count: RegionCount
+    regions: list[Region]
+
+    @cached_property
+    def envelope(self) -> Array:
+        """The corners (x, F̂) in a 1-D window, from one end to the other."""
+        found, box, offset = self.regions, self.window.box, self.window.section.offset
+        meets = [
+            (b.intercept - a.intercept) / (a.slope[0] - b.slope[0]) for a, b in pairwise(found)
+        ]
+        corners = zip([box.low[0], *meets, box.high[0]], [*found, found[-1]], strict=True)
+        return floats([(x, r.slope[0] * x + r.intercept + offset) for x, r in corners])
+
+    @cached_property
+    def tiles(self) -> Tiles:
+        """The polygons in a 2-D window."""
+        return Tiles.of(self.count, self.regions, self.window.box)
+
+    def lines(self) -> tuple[Array, Array]:
+        """Return hidden states, and each one's energy as a segment across a 1-D window."""
+        section, box = self.window.section, self.window.box
+        ends = box.low[0], box.high[0]
+        if section.machine.n_hidden <= _ALL_LINES_UP_TO:
+            states = binary_states(section.machine.n_hidden)
+            heights = np.array([regions.energy(section.machine, [x], states) for x in ends]).T
+        else:
+            states = np.array([region.state for region in self.regions])
+            heights = np.array([[r.slope[0] * x + r.intercept for x in ends] for r in self.regions])
+        heights = floats(heights + section.offset)
+        return states, np.stack(np.broadcast_arrays(self.window.limits[0], heights), axis=-1)
+
+    def counted(self, count: RegionCount) -> list[bool]:
+        """Return whether each region is also one of an exact `count` on another domain."""
+        states = {region.state for region in count.regions}
+        return [region.state in states for region in self.regions]
+
+
+def check_drawable(n_regions: int, most: int = MAX_REGIONS) -> None:
+    """Refuse to draw more regions than `most`."""
+    if n_regions > most:
+        raise TooLargeError(
+            f"a plot shows up to {most:,} regions, and there are at least {shown(n_regions)}; "
+            "choose a smaller Box as the domain or the window"
+        )
+
+
+def box_around(domain: Domain) -> Box | None:
+    """Return the box that shows a domain or the points that define it; None for ``"space"``."""
+    if isinstance(domain, Points):
+        rows = to_floats(domain.rows)
+        low, high = rows.min(axis=0), rows.max(axis=0)
+        margin = np.where(high > low, (high - low) / 4, np.maximum(abs(low), 1))
+        return Box(low - margin, high + margin)
+    if isinstance(domain, str):
+        return {"space": None, "box": Box(0, 1), "cube": Box("-1/4", "5/4")}[domain]
+    if isinstance(domain, Box):
+        return domain
+    return Box(0, 1) if isinstance(domain, Segment) else Box("-1/2", "3/2")
+
+
+def box_around_regions(count: RegionCount, *, outliers: bool = True) -> Box:
+    """Return a box that meets every region of a count on the whole of R or R².
+
+    Without `outliers`, it leaves out far corners, which would shrink all the rest to a speck.
+    """
+    marks: list[tuple[Fraction, ...]]
+    step = 1 if outliers else math.ceil(count.value / _SAMPLED_CELLS)
+    if count.machine.n_visible == 1:
+        points = count.breakpoints
+        marks = [(v,) for v in (*points[:: math.ceil(count.value / _SAMPLED_CELLS)], *points[-1:])]
+    else:
+        marks = list({vertex for cell in count.cells[::step] for vertex in cell.vertices})
+    # Every region reaches a corner, unless there are none at all.
+    marks = marks or [region.witness for region in count.regions[::step]]
+    sides = []
+    for values in map(sorted, zip(*marks, strict=True)):
+        first, third = values[len(values) // 4], values[-1 - len(values) // 4]
+        if not outliers and first < third:
+            reach = 2 * (third - first)
+            values = [v for v in values if first - reach <= v <= third + reach]
+        margin = (values[-1] - values[0]) / min(count.value, 8) * Fraction(6, 5)
+        margin = margin or max(Fraction(1), abs(values[0]) / 8)
+        sides.append((values[0] - margin, values[-1] + margin))
+    return Box(*zip(*sides, strict=True))
+
+
+def marked_points(section: Section, domain: Domain) -> Array | None:
+    """Return the coordinates of a finite domain's points, or of those that define a slice."""
+    if section.frame is not None:
+        return np.eye(section.dimension + 1)[:, 1:]
+    if isinstance(domain, Points):
+        return to_floats(domain.rows)
+    return 1.0 * binary_states(section.dimension) if domain == "cube" else None

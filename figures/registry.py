@@ -1,0 +1,230 @@
+"""Every named figure, with its title and caption."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from functools import cache
+from types import MappingProxyType
+
+from matplotlib.figure import Figure
+
+from softdeep.figures.gallery import capacity, constructions, samples, stand_ins
+from softdeep.figures.gallery.samples import Trained
+from softdeep.figures.style import check_width, paper_style
+from softdeep.learning import Dataset
+from softdeep.proofs.tabular import format_table
+from softdeep.regions import InputError, Machine
+from softdeep.regions.scalars import shown, whole_number
+
+_TABLE_FILES = {
+    "tex": ("latex", "% softdeep table, format 1"),
+    "md": ("markdown", "<!-- softdeep table, format 1 -->\n"),
+}
+
+
+@dataclass(frozen=True)
+class Sampled:
+    """How to draw a figure of samples for any machine, and the machine to use if none is given."""
+
+    draw: Callable[[str, Trained, int], Figure]
+    stand_in: Callable[[], Trained]
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A figure, and how to draw it at a width.
+
+    Attributes
+    ----------
+    claim_id
+        The claim that it shows, if any.
+    table
+        Returns a header and rows with the figure's main numbers.
+    """
+
+    name: str
+    title: str
+    caption: str
+    draw: Callable[[str], Figure] | Sampled
+    claim_id: str | None = None
+    table: Callable[[], capacity.Table] | None = None
+
+    @property
+    def number(self) -> int | None:
+        """Its number in Kiwaki's paper, if it is there."""
+        return int(self.name[3:]) if self.name.startswith("fig") else None
+
+
+_NEAREST = (
+    "Each cell holds a sample's pixel probabilities, then the nearest training row and the nearest "
+    "test row in L² distance."
+)
+_CHAIN = f"One Gibbs chain, shown every {samples.EVERY} sweeps in reading order."
+_STAND_IN = "The paper's machine learned {}; this is a small one, trained in seconds on {}."
+_STRIPES = _STAND_IN.format("MNIST", "bars and stripes")
+_ELLIPSES = _STAND_IN.format("the Caltech-101 silhouettes", "generated ellipses")
+
+
+def _entries() -> Iterable[Entry]:
+    yield Entry(
+        "fig1",
+        "The soft-deep architecture",
+        "An sDBM links every pair of layers, and no two units of one layer. Thicker links are "
+        "stronger: here the weights halve with each layer that they skip. A DBM has only the links "
+        "between neighbouring layers.",
+        constructions.figure_1,
+    )
+    yield Entry(
+        "fig2",
+        "The free energy and its bounds",
+        "The free energy F, its hard minimum F̂ and Theorem 2's bounds, for two machines with one "
+        "unit in each layer. The paper gives no parameters, so these are ours. (a) has weights 24 "
+        "and −3 and hidden biases −10 and 2; (b) is Algorithm 1 with 4v − 1 in place of v, at "
+        f"β = {constructions.BAND_BETA}. In both, a visible bias levels the ends, which moves no "
+        "region. The DBM's four lines have only two slopes.",
+        constructions.figure_2,
+        "thm2",
+    )
+    yield Entry(
+        "fig3",
+        "gBM(1) to gBM(3) and their tangent lines",
+        "Algorithm 1's weights, with the units in the paper's order 0, L, …, 1, and the energy of "
+        "each hidden state as a line in v. Dots mark the exact breakpoints. Every line touches the "
+        "parabola −(v+½)²/2, and so owns a piece of the envelope F̂.",
+        constructions.figure_3,
+        "lemma9",
+    )
+    yield Entry(
+        "fig4",
+        "Sixteen regions from four hidden units",
+        "An sDBM with two visible units and two hidden layers of two: two copies of Figure 2(b) "
+        f"side by side, at β = {constructions.BETA}. Lines are the boundaries of the regions. A "
+        "label is a region's hidden state, first layer first.",
+        constructions.figure_4,
+        "thm11",
+    )
+    nearest, chain = samples.nearest_figure, samples.chain_figure
+    stripes, ellipses = stand_ins.on_stripes, stand_ins.on_ellipses
+    title = "Samples and their nearest rows"
+    yield Entry("fig5", f"{title}: stripes", f"{_NEAREST} {_STRIPES}", Sampled(nearest, stripes))
+    yield Entry("fig6", f"{title}: shapes", f"{_NEAREST} {_ELLIPSES}", Sampled(nearest, ellipses))
+    yield Entry(
+        "fig7",
+        "The bundle of Theorem 11",
+        "M copies of gBM(L), one for each visible unit, make an sDBM with L hidden layers of M "
+        "units. No weight joins two copies, so their counts multiply. Units are in the order of "
+        "Figure 3.",
+        constructions.figure_7,
+        "thm11",
+    )
+    yield Entry(
+        "fig8",
+        "gBM(3) and its parabola",
+        "The eight lines of gBM(3), their envelope F̂, and the parabola that each of them touches. "
+        "Under each piece stands its hidden state, first unit first. The states count upwards in "
+        "binary, lowest bit first. The lower panel enlarges the gap between F̂ and the parabola.",
+        constructions.figure_8,
+        "lemma10",
+    )
+    title = "Consecutive samples"
+    yield Entry("fig9", f"{title}: stripes", f"{_CHAIN} {_STRIPES}", Sampled(chain, stripes))
+    yield Entry("fig10", f"{title}: shapes", f"{_CHAIN} {_ELLIPSES}", Sampled(chain, ellipses))
+    yield Entry(
+        "growth",
+        "Regions against hidden units",
+        "Regions on the whole space. The RBM has one hidden layer, the DBM two with just over half "
+        "of the units in the first, and the sDBM layers as wide as the visible one. Lines are the "
+        "upper bounds for those shapes. Filled marks are exact counts of the best machine that a "
+        "construction or the atlas gives, and hollow ones are the median count of "
+        f"{capacity.RANDOM_DRAWS} machines with standard normal parameters.",
+        capacity.growth_figure,
+        table=capacity.growth_table,
+    )
+    yield Entry(
+        "domains",
+        "One machine on three domains",
+        "One sDBM with layers (2, 2, 2); the regions that count are shaded. The theorems count on "
+        "the whole plane (a). Fewer regions have area in the unit box (b), and fewer still hold one "
+        "of the binary inputs that the machine is really given (c).",
+        capacity.domains_figure,
+        table=capacity.domains_table,
+    )
+    yield Entry(
+        "atlas",
+        "The most regions known for small architectures",
+        "Each filled bar is the exact count of the best machine known, on the whole space. A single "
+        "number is the proven maximum. Where there are two, the maximum lies between them, and the "
+        "outline reaches the upper bound.",
+        capacity.atlas_figure,
+        table=capacity.atlas_table,
+    )
+
+
+@cache
+def catalogue() -> Mapping[str, Entry]:
+    """Return the figures by name: the paper's in order, and then those that it lacks."""
+    return MappingProxyType({entry.name: entry for entry in _entries()})
+
+
+def figure_names() -> tuple[str, ...]:
+    """Return the names that `draw_figure` takes.
+
+    Examples
+    --------
+    >>> figure_names()[:3]
+    ('fig1', 'fig2', 'fig3')
+    """
+    return tuple(catalogue())
+
+
+def look_up(name: str) -> Entry:
+    """Return the figure of this name, or refuse the name."""
+    if not isinstance(name, str) or name not in catalogue():
+        raise InputError(f"there is no figure {shown(name)}; choose from {', '.join(catalogue())}")
+    return catalogue()[name]
+
+
+def draw_figure(
+    name: str,
+    *,
+    width: str = "page",
+    machine: Machine | None = None,
+    data: Dataset | None = None,
+    seed: int = 0,
+) -> Figure:
+    """Compute a named figure, in the style for print. Write it with `save_figure`.
+
+    Parameters
+    ----------
+    width
+        ``"column"`` (3.25 inches) or ``"page"`` (6.75 inches).
+    machine, data, seed
+        For fig5, fig6, fig9 and fig10: a trained machine, its data, and a seed for the samples.
+        Without a machine, a small one is trained on generated data, and the figure says so.
+
+    Examples
+    --------
+    >>> draw_figure("fig4", width="column").axes[0].get_title()
+    '16 regions'
+    """
+    draw, seed = look_up(name).draw, whole_number(seed, "seed")
+    check_width(width)
+    if (machine is None) != (data is None):
+        raise InputError("a figure of samples needs both the machine and its data")
+    if not isinstance(draw, Sampled):
+        if machine is not None:
+            raise InputError(f"{name} shows no samples, and so takes no machine")
+        with paper_style():
+            return draw(width)
+    source = draw.stand_in() if machine is None or data is None else Trained(machine, data)
+    with paper_style():
+        return draw.draw(width, source, seed)
+
+
+def table_files(name: str) -> dict[str, str]:
+    """Return a figure's table in LaTeX and in Markdown, by file name; nothing if it has none."""
+    table = look_up(name).table
+    return {
+        f"{name}.{suffix}": f"{comment}\n{format_table(*table(), style)}\n"
+        for suffix, (style, comment) in _TABLE_FILES.items()
+        if table
+    }
