@@ -2,22 +2,33 @@
 
 import os
 import re
+from collections.abc import Iterable, Mapping
+from typing import Any
 
 from softdeep import regions
-from softdeep.cli.terminal import note
+from softdeep.cli.terminal import note, showing_progress
 from softdeep.regions import InputError
 from softdeep.regions.arrays import Array
+from softdeep.regions.counting.core.budget import WAY_OUT
 from softdeep.regions.counting.domains import Domain
-from softdeep.regions.formats.table import read_table
+from softdeep.regions.formats.machine_files import read_machine
+from softdeep.regions.formats.named_arrays import Naming
+from softdeep.regions.formats.table import Table, read_table
+from softdeep.regions.machines.layers import check_depth
 from softdeep.regions.scalars import Exact, parse_number, shown
 
 _BUILT_IN = re.compile(r"(?:gbm:|bundle:(\d+),)(\d+)(:rescaled)?", re.ASCII)
+_HOPELESS_DEPTH = 64
 _SLICES = {"line": (regions.Line, 2), "segment": (regions.Segment, 2), "plane": (regions.Plane, 3)}
 
 
-def machine_from(model: str) -> regions.Machine:
+def machine_from(
+    model: str, naming: Naming | None = None, table: Mapping[str, Any] | None = None
+) -> regions.Machine:
     """Return the built-in machine of this name, or the one in this file."""
     if match := _BUILT_IN.fullmatch(model):
+        if table or naming not in (None, Naming()):
+            raise InputError(f"{model} is a built-in, and takes no options on how to read it")
         width, depth = (int(parse_number(size, "MODEL")) for size in (match[1] or "1", match[2]))
         return regions.bundle(width, depth, rescaled=bool(match[3]))
     if model.split(":")[0].lower() in ("gbm", "bundle") and not os.path.exists(model):
@@ -25,7 +36,28 @@ def machine_from(model: str) -> regions.Machine:
             f"{shown(model)} is no file and no built-in; those look like gbm:5, gbm:5:rescaled, "
             "bundle:2,3 and bundle:2,3:rescaled"
         )
-    return regions.load(model)
+    with showing_progress():
+        machine, notes = read_machine(model, naming or Naming(), table or {})
+    print_notes(model, notes)
+    return machine
+
+
+def check_within_reach(model: str, domain: str) -> None:
+    """Refuse, before the seconds that building it takes, a built-in with too many regions."""
+    match = _BUILT_IN.fullmatch(model)
+    if match and (domain == "space" or (domain == "box" and match[3])):
+        depth = int(parse_number(match[2], "MODEL"))
+        check_depth(depth)
+        if depth > _HOPELESS_DEPTH:
+            raise regions.TooLargeError(
+                f"counting {model} would visit all 2^{depth} states of a gBM({depth}); {WAY_OUT}"
+            )
+
+
+def print_notes(path: str, notes: Iterable[str]) -> None:
+    """Print the notes on how a file was read."""
+    for text in notes:
+        note(f"{path}: {text}")
 
 
 def check_not_input(output: str, inputs: list[str]) -> None:
@@ -42,16 +74,20 @@ def point_from(text: str, option: str) -> list[Exact]:
     return [parse_number(cell, option) for cell in cells]
 
 
-def rows_from(path: str) -> Array:
+def table_from(path: str, **options: Any) -> Table:
     """Return the table in a file, and print the notes on how it was read."""
-    table = read_table(path)
-    for text in table.notes:
-        note(f"{path}: {text}")
-    return table.rows
+    with showing_progress():
+        table = read_table(path, **options)
+    print_notes(path, table.notes)
+    return table
 
 
-def domain_from(text: str) -> Domain:
-    """Return the domain that ``--domain`` names."""
+def domain_from(text: str, table: Mapping[str, Any] | None = None) -> Domain:
+    """Return the domain that ``--domain`` names; `table` has the options for a file of points."""
+
+    def rows_from(path: str) -> Array:
+        return table_from(path, numbers="compact", **(table or {})).rows
+
     kind, colon, rest = text.partition(":")
     if text in ("space", "box", "cube"):
         return text

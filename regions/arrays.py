@@ -6,14 +6,17 @@ from typing import Any
 
 import numpy as np
 from flint import fmpz_mat
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 from softdeep.regions.errors import InputError, TooLargeError
-from softdeep.regions.scalars import simplest, to_exact
+from softdeep.regions.scalars import Exact, simplest, to_exact
 
 Array = NDArray[Any]
 # Nested lists of Fractions are legal input, and numpy's ArrayLike does not describe them.
 Numbers = Any
+
+MAX_DENOMINATOR_BITS = 1_000_000
+MAX_SCALED_BITS = 16_000_000_000
 
 # With fewer rows or columns, converting to FLINT takes longer than multiplying in Python.
 _FLINT_FROM = 16
@@ -33,14 +36,25 @@ def to_array(values: Numbers, name: str) -> Array:
         except ValueError:
             raise InputError(f"{name} has rows of unequal length") from None
     entries = array.ravel().tolist()
-    if any(isinstance(entry, list | tuple | np.ndarray) for entry in entries):
+    kinds = set(map(type, entries))
+    if kinds <= {int}:
+        return array.astype(object)
+    if any(issubclass(kind, list | tuple | np.ndarray) for kind in kinds):
         raise InputError(f"{name} has rows of unequal length")
-    if entries and all(isinstance(entry, float | np.float32) for entry in entries):
+    if all(issubclass(kind, float | np.float32) for kind in kinds):
         return _finite(array.astype(np.float64), name)
-    exact = np.empty(array.shape, dtype=object)
-    for index, entry in zip(np.ndindex(array.shape), entries, strict=True):
-        exact[index] = entry if type(entry) is int else to_exact(entry, _place(name, index))
-    return exact
+    if kinds <= {int, Fraction}:
+        exact = [entry if type(entry) is int else _plain(entry) for entry in entries]
+    else:
+        places = (_place(name, index) for index in np.ndindex(array.shape))
+        exact = [to_exact(entry, place) for entry, place in zip(entries, places, strict=True)]
+    return np.array(exact, dtype=object).reshape(array.shape)
+
+
+def _plain(number: Fraction) -> Exact:
+    """Return a Fraction in Python ints; one that was made from NumPy's would overflow."""
+    is_plain = type(number.numerator) is int and type(number.denominator) is int
+    return simplest(number) if is_plain else to_exact(number, "")
 
 
 def _place(name: str, index: tuple[int, ...]) -> str:
@@ -78,6 +92,18 @@ def to_floats(array: Array) -> Array:
         ) from None
 
 
+def as_floats_if_equal(arrays: list[Array], dtype: DTypeLike) -> list[Array]:
+    """Return checked arrays in the float type `dtype` or, if that would round any, as they are."""
+    converted = []
+    for array in arrays:
+        with np.errstate(over="ignore", under="ignore"):
+            converted.append(approximately(array).astype(dtype))
+        # Python compares a float with an int or a Fraction exactly.
+        if not (converted[-1].astype(array.dtype) == array).all():
+            return arrays
+    return converted
+
+
 def approximately(array: Array) -> Array:
     """Return an array rounded to float64, with NaN for numbers past the range of floats."""
     try:
@@ -92,7 +118,9 @@ def to_integers(array: Array) -> tuple[Array, int]:
         return array.astype(object), 1
     if is_exact(array):
         entries = array.ravel().tolist()
-        common = math.lcm(*{entry.denominator for entry in entries})
+        common = _common_multiple({entry.denominator for entry in entries}, len(entries))
+        if common == 1:
+            return np.array(list(map(int, entries)), dtype=object).reshape(array.shape), 1
         scaled = [entry.numerator * (common // entry.denominator) for entry in entries]
         return np.array(scaled, dtype=object).reshape(array.shape), common
     fractions, exponents = np.frexp(array.astype(np.float64))
@@ -104,10 +132,28 @@ def to_integers(array: Array) -> tuple[Array, int]:
     return (digits >> trailing_zeros).astype(object) << shifts, 1 << -least
 
 
+def _common_multiple(denominators: set[int], n_numbers: int) -> int:
+    """Return the least one, unless so many numbers of its length would fill the memory."""
+    common = 1
+    for denominator in denominators:
+        common = math.lcm(common, denominator)
+        if common.bit_length() > MAX_DENOMINATOR_BITS:
+            raise TooLargeError(
+                f"the common denominator of these numbers has over {MAX_DENOMINATOR_BITS:,} bits; "
+                "round them to decimals or to floats"
+            )
+        if common.bit_length() * n_numbers > MAX_SCALED_BITS:
+            raise TooLargeError(
+                f"over their common denominator, these {n_numbers:,} numbers take more than "
+                f"{MAX_SCALED_BITS // 8:,} bytes; round them to decimals or to floats"
+            )
+    return common
+
+
 def over_one_denominator(*arrays: Array) -> tuple[list[Array], int]:
     """Return `to_integers` of several arrays, with one denominator for all."""
     pairs = [to_integers(array) for array in arrays]
-    common = math.lcm(*(denominator for _, denominator in pairs))
+    common = _common_multiple({bottom for _, bottom in pairs}, sum(a.size for a in arrays))
     return [top if bottom == common else top * (common // bottom) for top, bottom in pairs], common
 
 

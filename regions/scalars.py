@@ -14,9 +14,13 @@ Exact = int | Fraction
 Seed = int | np.random.Generator | np.random.SeedSequence | None
 
 MAX_DIGITS = 20_000
+MAX_EXPONENT_DIGITS = 20_000_000
+
+# No float's exponent stands for more.
+_FLOAT_DIGITS = 400
 
 _NUMBER = re.compile(
-    r"(?P<decimal>[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE](?P<exponent>[+-]?\d+))?)"
+    r"(?P<decimal>[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE](?P<exponent>[+-]?\d+))?)"
     r"|(?P<top>[+-]?\d+)\s*/\s*(?P<bottom>\d+)",
     re.ASCII,
 )
@@ -41,6 +45,8 @@ def parse_number(text: str, where: str) -> Exact:
     """
     if len(text) > MAX_DIGITS:
         raise TooLargeError(f"{where}: a number may have {MAX_DIGITS:,} characters at most")
+    if len(text) < 19 and text.isascii() and text.removeprefix("-").isdigit():
+        return int(text)  # The common case, and far quicker.
     match = _match(text)
     if match is None:
         raise InputError(f"{where}: {shown(text)} is not a number such as 3, -0.25 or 7/3")
@@ -53,6 +59,30 @@ def parse_number(text: str, where: str) -> Exact:
     if bottom == 0:
         raise InputError(f"{where}: {shown(text)} divides by zero")
     return simplest(Fraction(int(Decimal(match["top"])), bottom))
+
+
+class NumberReader:
+    """`parse_number` for all the numbers of one file, whose exponents share one allowance.
+
+    Seven characters can stand for 20,000 digits, so a small file could otherwise fill the memory.
+    """
+
+    def __init__(self) -> None:
+        self._digits = 0
+
+    def __call__(self, text: str, where: str) -> Exact:
+        """Return the number that `text` spells; errors begin with `where`."""
+        value = parse_number(text, where)
+        if type(value) is int and value.bit_length() < 64:
+            return value
+        unwritten = (value.numerator.bit_length() + value.denominator.bit_length()) // 3
+        self._digits += max(0, unwritten - 3 * len(text) - _FLOAT_DIGITS)
+        if self._digits > MAX_EXPONENT_DIGITS:
+            raise TooLargeError(
+                f"{where}: the exponents in a file may stand for {MAX_EXPONENT_DIGITS:,} digits "
+                "in all"
+            )
+        return value
 
 
 def format_number(value: Exact) -> str:

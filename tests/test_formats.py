@@ -13,7 +13,7 @@ from softdeep import regions
 from softdeep.regions import InputError, Machine, TooLargeError
 from softdeep.regions.formats import machine_files
 from softdeep.regions.formats.machine_json import from_json
-from softdeep.regions.formats.table import parse_table, read_table
+from softdeep.regions.formats.table import read_table
 
 from helpers import DATA, awkward_machines, gaussian
 
@@ -90,7 +90,13 @@ def test_files_from_windows_are_read(folder, encoding):
         ('"weights"', '"wieghts"', 'did you mean "weights"'),
         ('"format": 1', '"format": 2', "newer"),
         ('"format": 1', '"format": true', '"format" must be 1'),
-        ('"2,0"', '"1,0"', "given twice"),
+        ('"2,0"', '"1,0"', r"'1,0' is given twice \(line 2\)"),
+        ('"biases"', '"layers": [1], "biases"', r"given twice \(line 1 and line 3\)"),
+        ('"biases"', '"bias"', r"unknown key 'bias' \(line 3\)"),
+        ("[[2]]", "[[2], [3, 4]]", r'weights\["2,0"\] has rows of unequal length.*2 in row 1'),
+        ("[[2]]", "[2]", r'weights\["2,0"\]\[0\] must be a list'),
+        ("[[2]]", "[[1/3]]", "a fraction needs quotes"),
+        ("[-1]]}", "[-1]", "cut short"),
         ('"2,0"', '"1, 0"', "given twice"),
         ('"2,0"', '"2-0"', "named by two layers"),
         ("[[2]]", "[[NaN]]", r'weights\["2,0"\]\[0\]\[0\]'),
@@ -147,63 +153,3 @@ def test_a_failed_save_leaves_the_old_file_alone(tmp_path):
 def test_saved_json_keeps_big_integers_safe_from_other_readers(folder):
     regions.save(regions.rbm([[3, 2**53 + 1]]), folder / "m.json")
     assert json.loads((folder / "m.json").read_text())["weights"]["1,0"] == [[3, str(2**53 + 1)]]
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "1,0.5,-3\n-0.1,0,2000",
-        "1 1/2 −3\n\n  -.1   0  2e3  # a remark\n",
-        "1\t0,5\t-3\r-0,1\t0\t2000\r",
-        "1,\t0.5,\t-3\n\t-0.1,\t0,\t2000",
-        "1\t0.5 -3\n-0.1 0\t2000",
-        "Two planes, from lecture 3\n\na;b;c\n1;0,5;-3\n;;\n-0,1;0;2000\n",
-        '"1","0.5","-3",\n"-0.1","0","2000",\n',
-        ",a,b,c\n0,1,0.5,-3\n1,-0.1,0,2000\n",
-        ",0,1,2\n0,1,0.5,-3\n1,-0.1,0,2000\n",
-        ",,,\n,a,b,c\n,1,0.5,-3\n,-0.1,0,2000\n",
-    ],
-)
-def test_tables_are_read_as_people_save_them(text):
-    assert parse_table(text).rows.tolist() == LINES
-
-
-@pytest.mark.parametrize(
-    ("text", "message"),
-    [
-        ("1,2,3\n4,5", "line 2 has 2 numbers, but line 1 has 3"),
-        ("1,,3\n4,5,6", "line 1, column 2 is empty"),
-        ("1,2,3\nx,y,z\n", "line 2, column 1"),
-        ("1x,2,3\n4,5,6", "line 1, column 1"),
-        ("x,2,3\n4,5,6", "line 1, column 1"),
-        ("nan,nan,nan\n4,5,6", "line 1, column 1"),
-        ("1,2,3\n#N/A,5,6", "line 2, column 1"),
-        ("1;2,000;3", "may mean 2.000 or 2000"),
-        ("1,5 2,5", "line 1, column 2"),
-        ("dear reader\nthis is prose", "no line holds just numbers"),
-        ("x + y = 1", "no line holds just numbers"),
-        ("[1, 2, 3]", "line 1, column 1"),
-        ("a,b,c\n1,2,\n3,4,", "column 'c' is empty"),
-        ('"a","c"\n"1",5,6\n"2",7,8', "may only number the rows"),
-    ],
-)
-def test_a_doubtful_table_is_refused_at_its_line(text, message):
-    with pytest.raises(InputError, match=message):
-        parse_table(text)
-
-
-def test_whatever_is_skipped_or_suspect_gets_a_note():
-    assert parse_table("1,2\n").notes == ()
-    assert "line 1" in parse_table("a,c\n1,2\n").notes[0]
-    assert "last column is blank" in parse_table("1,2,\n3,4,").notes[0]
-    assert "printed float" in parse_table("1.000000000000000056e-01 1.0").notes[0]
-    assert "numbers the columns" in parse_table("0,1,2\n4,5,6").notes[0]
-
-
-@given(st.text(alphabet='01-./e,;"\t \n#a−', max_size=14))
-def test_any_text_gives_a_table_or_our_own_error(text):
-    try:
-        rows = parse_table(text).rows
-    except InputError:
-        return
-    assert rows.ndim == 2

@@ -5,9 +5,11 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
+from typing import Any
 
 import click
 
+from softdeep.cli.options import table_options
 from softdeep.cli.terminal import (
     FAILED,
     INTERRUPTED,
@@ -54,6 +56,7 @@ _domain_option = click.option(
     metavar="SECONDS",
     help="Stop counting by then with proven bounds, as Ctrl-C does.",
 )
+@table_options
 @json_option
 def count(
     model: str,
@@ -62,11 +65,13 @@ def count(
     explain: bool,
     certificate: str | None,
     time_limit: float | None,
+    table: dict[str, Any],
     as_json: bool,
 ) -> int:
     """Count the linear regions of a machine, exactly.
 
-    MODEL is a .json or .npz file, or a built-in such as gbm:5, gbm:5:rescaled or bundle:2,3.
+    MODEL is a .json, .npz, .mat or .safetensors file, or a built-in such as gbm:5, gbm:5:rescaled
+    or bundle:2,3.
 
     \b
     D is one of
@@ -81,11 +86,18 @@ def count(
     The points of a box or a slice may be the rows of a table too, as in plane:FILE.
     """
     from softdeep import regions
-    from softdeep.cli.arguments import check_not_input, domain_from, machine_from
+    from softdeep.cli.arguments import (
+        check_not_input,
+        check_within_reach,
+        domain_from,
+        machine_from,
+    )
     from softdeep.cli.counting import output
     from softdeep.regions.certificates.files import check_certifiable
 
-    machine, where = machine_from(model), domain_from(domain)
+    if time_limit is None:
+        check_within_reach(model, domain)
+    machine, where = machine_from(model), domain_from(domain, table)
     if certificate is not None:
         check_certifiable(where)
         check_not_input(certificate, [model, domain.partition(":")[2]])
@@ -116,8 +128,11 @@ def count(
 @_domain_option
 @click.option("--samples", type=int, default=2000, show_default=True, help="Points to sample.")
 @seed_option
+@table_options
 @json_option
-def estimate(model: str, domain: str, samples: int, seed: int, as_json: bool) -> None:
+def estimate(
+    model: str, domain: str, samples: int, seed: int, table: dict[str, Any], as_json: bool
+) -> None:
     """Estimate the regions of a machine that is too large to count.
 
     The figure comes from sampling. It is neither exact nor a bound, and it tends to be low. MODEL
@@ -126,7 +141,7 @@ def estimate(model: str, domain: str, samples: int, seed: int, as_json: bool) ->
     from softdeep import regions
     from softdeep.cli.arguments import domain_from, machine_from
 
-    machine, where = machine_from(model), domain_from(domain)
+    machine, where = machine_from(model), domain_from(domain, table)
     with showing_progress():
         result = regions.estimate_regions(machine, where, samples=samples, rng=seed)
     if result.sample_limited:
@@ -168,25 +183,23 @@ def check(file: str, as_json: bool) -> int:
 
 @click.command()
 @click.argument("file")
+@table_options
 @json_option
-def chambers(file: str, as_json: bool) -> None:
+def chambers(file: str, table: dict[str, Any], as_json: bool) -> None:
     """Count the chambers of an arrangement of hyperplanes, exactly.
 
     FILE is a table with a row a_1, ..., a_d, c for each hyperplane a.v + c = 0. Numbers may be
-    integers, decimals or fractions, and are taken exactly as written.
+    integers, decimals or fractions, and are taken exactly as written. FILE may also be an .ine
+    file of cdd or lrs, whose rows put c first.
     """
     from softdeep import regions
-    from softdeep.cli.arguments import rows_from
+    from softdeep.cli.arguments import print_notes
+    from softdeep.regions.formats.arrangement_files import read_arrangement
     from softdeep.regions.scalars import format_number
 
-    rows = rows_from(file)
-    if len(rows) and rows.shape[1] < 2:
-        raise regions.InputError(
-            f"{file}: a row needs a normal and then a constant, got one number"
-        )
-    if not len(rows):
-        note(f"{file} has no hyperplanes and so no dimension; it is taken as a line")
-        rows = rows.reshape(0, 2)
+    with showing_progress():
+        rows, notes = read_arrangement(file, **table)
+    print_notes(file, notes)
     with showing_progress():
         result = regions.count_chambers(rows[:, :-1], rows[:, -1])
     if result.n_hyperplanes < len(rows):

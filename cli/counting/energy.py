@@ -22,7 +22,7 @@ _LABELS = {
 def energy(model: str, at: str, as_json: bool) -> None:
     """Print the free energy and its bounds at a visible point.
 
-    MODEL is a .json or .npz file, or a built-in such as gbm:5, gbm:5:rescaled or bundle:2,3.
+    MODEL is a file or a built-in, as in 'softdeep count'.
     """
     from softdeep import regions
     from softdeep.cli.arguments import machine_from, point_from

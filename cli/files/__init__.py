@@ -1,5 +1,5 @@
 """Commands that convert files and run sweeps."""
 
-import click
+from softdeep.cli.files.convert import convert
 
-COMMANDS: list[click.Command] = []
+COMMANDS = [convert]

@@ -28,7 +28,9 @@ from typing import Any
 FORMAT = 1
 MAX_BYTES = 500_000_000
 MAX_UNITS = 1_000
+MAX_WEIGHTS = 20_000_000
 MAX_DIGITS = 100_000
+MAX_BITS = 8_000_000_000
 # Step 3 compares every pair of regions; this many products take a few minutes.
 MAX_PRODUCTS = 3_000_000_000
 
@@ -65,6 +67,15 @@ def integer(text: Any) -> int:
     return value.numerator
 
 
+def common_denominator(numbers: list[Fraction]) -> int:
+    scale = 1
+    for denominator in {x.denominator for x in numbers}:
+        scale = math.lcm(scale, denominator)
+        fits = scale.bit_length() <= min(10 * MAX_DIGITS, MAX_BITS // len(numbers))
+        require(fits, "a common denominator is too long", Unreadable)
+    return scale
+
+
 def listed(value: Any, what: str, length: int | None = None) -> list[Any]:
     fits = isinstance(value, list) and length in (None, len(value))
     require(fits, f"{what} must be a list" + f" of {length}" * (length is not None), Unreadable)
@@ -88,6 +99,7 @@ class Rows:
         require(min(sizes, default=0) > 0, "every layer needs a unit", Unreadable)
         self.d, self.n = sizes[0], sum(sizes[1:])
         require(self.n <= MAX_UNITS, f"over {MAX_UNITS} hidden units are too many", Unreadable)
+        require(self.n * self.d <= MAX_WEIGHTS, "the machine has too many weights", Unreadable)
         vectors = zip(listed(biases, "biases", len(sizes)), sizes, strict=True)
         bias = [number(b) for vector, size in vectors for b in listed(vector, "a bias", size)]
         # Units are numbered through all layers; a hidden one has a weight to each unit.
@@ -102,7 +114,7 @@ class Rows:
                     table[i - self.d][j] = number(text)
                     if l > 0:
                         table[j - self.d][i] = number(text)
-        scale = math.lcm(*{x.denominator for line in [bias, *table] for x in line})
+        scale = common_denominator([x for line in [bias, *table] for x in line])
         self.bias = [int(b * scale) for b in bias[self.d :]]
         self.slopes = [[int(w * scale) for w in line[: self.d]] for line in table]
         self.couplings = [[int(w * scale) for w in line[self.d :]] for line in table]
@@ -182,7 +194,7 @@ def check_branch(rows: Rows, fixed: dict[int, int], terms: Any) -> None:
 def check_witness(rows: Rows, columns: list[tuple[int, ...]], own: int, witness: Any) -> None:
     """Step 3, for one region; `columns` is the table of all listed pieces, transposed."""
     v = [number(x) for x in listed(witness, "a witness", rows.d)]
-    scale = math.lcm(*(x.denominator for x in v))
+    scale = common_denominator(v)
     point = [*(int(x * scale) for x in v), scale]
     for wall in rows.walls.values():
         inside = sum(a * x for a, x in zip(wall, point, strict=True)) > 0

@@ -1,44 +1,163 @@
 """`load` and `save`."""
 
-import io
+from collections.abc import Mapping, Sequence
+from typing import Any, BinaryIO
 
+import numpy as np
+
+from softdeep.regions.arrays import Array
+from softdeep.regions.counting.domains import Domain
 from softdeep.regions.errors import InputError
+from softdeep.regions.formats.containers import read_arrays, rewindable
+from softdeep.regions.formats.containers.matlab import write_mat
+from softdeep.regions.formats.containers.npz import write_npz
+from softdeep.regions.formats.containers.tensors import write_safetensors
 from softdeep.regions.formats.files import (
     MAX_TEXT_BYTES,
     PathLike,
     as_path,
     read_text,
     reading,
+    text_pieces,
     writing,
 )
+from softdeep.regions.formats.ine import write_ine
+from softdeep.regions.formats.layouts import MATLAB_DBM, MATLAB_RBM, WeightNames
 from softdeep.regions.formats.machine_json import from_json, to_json
-from softdeep.regions.formats.machine_npz import read_npz, write_npz
+from softdeep.regions.formats.machine_npz import from_stored, is_stored, to_stored
+from softdeep.regions.formats.named_arrays import Naming, to_arrays
+from softdeep.regions.formats.stored import FORMAT, SPIN_MARK, VERSION_MARK
+from softdeep.regions.formats.table import table_in
+from softdeep.regions.formats.tables.options import Options
+from softdeep.regions.machines.layers import MAX_UNITS, MAX_WEIGHTS
 from softdeep.regions.machines.machine import Machine, check_machine
+from softdeep.regions.machines.matrix import from_matrix
+from softdeep.regions.machines.rounding import in_floats
+from softdeep.regions.machines.spins import from_spins
+
+_WRITERS = {".npz": write_npz, ".mat": write_mat, ".safetensors": write_safetensors}
 
 
-def load(path: PathLike) -> Machine:
-    """Return the machine in a JSON or .npz file; the content, not the name, tells which.
+def load(
+    path: PathLike,
+    *,
+    weights: WeightNames | None = None,
+    biases: Sequence[str] | None = None,
+    rows: str | None = None,
+    spins: bool = False,
+) -> Machine:
+    """Return the machine in a JSON, .npz, .mat or .safetensors file; the content tells which.
 
-    A decimal in JSON is read exactly as written, unless the file names a float ``"dtype"``.
+    A decimal in JSON is read exactly as written, unless the file names a float ``"dtype"``. The
+    keywords describe arrays from another program, as in `from_arrays`. Nothing is unpickled.
     """
+    return read_machine(path, Naming(weights, biases, rows, spins), {})[0]
+
+
+def read_machine(
+    path: PathLike, naming: Naming, table: Mapping[str, Any]
+) -> tuple[Machine, list[str]]:
+    """Return the machine in a file, and notes. With `naming.visible`, text is a full matrix."""
+    is_named = naming != Naming(spins=naming.spins)
     with reading(path) as opened:
-        file = opened if opened.seekable() else io.BytesIO(opened.read(MAX_TEXT_BYTES + 1))
-        is_zip = file.read(2) == b"PK"
-        file.seek(0)
-        return read_npz(file) if is_zip else from_json(read_text(file))
+        file = rewindable(opened)
+        arrays = read_arrays(file, max_numbers=MAX_WEIGHTS + 2 * MAX_UNITS)
+        if arrays is None and naming.visible is not None:
+            return _from_table(file, naming, table)
+        if table:
+            raise InputError("the options for tables are for a full matrix as text, with --visible")
+        if arrays is not None and (is_named or not is_stored(arrays)):
+            return naming.read(arrays)
+        if is_named:
+            raise InputError(
+                "this file has no named arrays, so --weights and the like do not apply"
+            )
+        machine = from_json(read_text(file)) if arrays is None else from_stored(arrays)
+        return from_spins(machine.weights, machine.biases) if naming.spins else machine, []
 
 
-def save(machine: Machine, path: PathLike) -> None:
-    """Write `machine` to a .json or .npz file, from which `load` gives it back exactly.
+def _from_table(
+    file: BinaryIO, naming: Naming, options: Mapping[str, Any]
+) -> tuple[Machine, list[str]]:
+    if naming != Naming(spins=naming.spins, visible=naming.visible) or naming.visible is None:
+        raise InputError("a table has no named arrays, so --weights and the like do not apply")
+    table = table_in(text_pieces(file, MAX_TEXT_BYTES), Options(**options))
+    (size, width), rows = table.rows.shape, table.rows
+    if width not in (size, size + 1):
+        raise InputError(
+            f"a matrix of {size} rows needs {size} columns, and may have the biases as one more, "
+            f"got {width}"
+        )
+    biases = rows[:, size] if width > size else None
+    remark = "the last column is taken as the biases" if width > size else "the biases are zero"
+    machine = from_matrix(rows[:, :size], biases, visible=naming.visible, spins=naming.spins)
+    return machine, [*table.notes, remark]
 
-    An existing file is replaced only once the new one is complete.
+
+def save(
+    machine: Machine,
+    path: PathLike,
+    *,
+    weights: WeightNames | None = None,
+    biases: Sequence[str] | None = None,
+    rows: str | None = None,
+    spins: bool = False,
+    dtype: str | None = None,
+    domain: Domain | None = None,
+) -> None:
+    """Write `machine` to a .json, .npz, .mat or .safetensors file, or export it as .ine.
+
+    `load` gives it back exactly, unless `dtype` says to round it to ``"float64"`` or
+    ``"float32"``. An existing file is replaced only once the new one is complete.
+
+    Parameters
+    ----------
+    weights, biases, rows, spins
+        How another program wants the arrays, as in `to_arrays`.
+    domain
+        For .ine, where the regions are to be counted. The default is ``"space"``.
     """
     check_machine(machine)
     suffix = as_path(path).suffix.lower()
-    if suffix not in (".json", ".npz"):
-        raise InputError(f"cannot tell the format of {path}; end the name with .json or .npz")
+    if suffix not in (".json", ".ine", *_WRITERS):
+        raise InputError(
+            f"cannot tell the format of {path}; end the name with .json, .npz, .mat, .safetensors "
+            "or .ine"
+        )
+    naming = Naming(weights, biases, rows, spins)
+    if naming != Naming() and suffix not in _WRITERS:
+        raise InputError(f"a {suffix} file has no named arrays and no ±1 units; use .npz or .mat")
+    if domain is not None and suffix != ".ine":
+        raise InputError(f"only an .ine file has a domain, and {path} is none")
+    is_own = naming == Naming() and suffix not in (".mat", ".safetensors")
+    if is_own and dtype is not None:
+        machine = in_floats(machine, dtype)
     with writing(path) as file:
-        if suffix == ".npz":
-            write_npz(machine, file)
+        if not is_own:
+            _WRITERS[suffix](_for_others(machine, suffix, naming, dtype), file)
+        elif suffix == ".npz":
+            write_npz(to_stored(machine), file)
+        elif suffix == ".ine":
+            write_ine(machine, "space" if domain is None else domain, file)
         elif file.write(to_json(machine).encode()) > MAX_TEXT_BYTES:
             raise InputError(f"this machine is too large for JSON; save it as .npz, not as {path}")
+
+
+def _for_others(
+    machine: Machine, suffix: str, naming: Naming, dtype: str | None
+) -> dict[str, Array]:
+    # Salakhutdinov's programs would take ±1 parameters under their names for 0/1 ones.
+    if suffix == ".mat" and naming == Naming():
+        for layout in (MATLAB_RBM, MATLAB_DBM):
+            if layout.holds(machine):
+                naming = Naming(layout.weights, layout.biases, layout.rows)
+    arrays = to_arrays(
+        machine,
+        weights=naming.weights,
+        biases=naming.biases,
+        rows=naming.rows,
+        spins=naming.spins,
+        dtype=dtype,
+    )
+    marks = {VERSION_MARK: FORMAT} | ({SPIN_MARK: 1} if naming.spins else {})
+    return arrays | {name: np.array(value) for name, value in marks.items()}

@@ -2,20 +2,30 @@
 
 import difflib
 import json
+import re
+from collections import Counter
 from fractions import Fraction
+from itertools import islice
 from typing import Any
 
 import numpy as np
 
-from softdeep.regions.arrays import Array, to_array
+from softdeep.regions.arrays import Array
 from softdeep.regions.errors import InputError
 from softdeep.regions.formats.stored import FORMAT, as_text, check_format, named_blocks
+from softdeep.regions.machines.layers import checked_layers
 from softdeep.regions.machines.machine import Machine
-from softdeep.regions.scalars import Exact, parse_number, shown
+from softdeep.regions.scalars import Exact, NumberReader, parse_number, shown
 
 _KEYS = ("format", "dtype", "layers", "weights", "biases")
 # Other programs read a JSON number as a float, which holds integers up to this size.
 _SAFE_INTEGER = 2**53
+_SYNTAX_HINTS = {
+    "/": '; JSON has no comments, and a fraction needs quotes, as in "1/3"',
+    "#": "; JSON has no comments",
+    "": "; the file may have been cut short",
+    **dict.fromkeys("'“”‘’", '; JSON takes only plain " as quotes'),
+}
 
 
 def to_json(machine: Machine) -> str:
@@ -50,52 +60,73 @@ class _Literal(str):
     __slots__ = ()
 
 
+class _Object(dict[str, Any]):
+    """A JSON object, which remembers a key that it had twice."""
+
+    def __init__(self, pairs: list[tuple[str, Any]]) -> None:
+        super().__init__(pairs)
+        counts = Counter(key for key, _ in pairs) if len(self) < len(pairs) else {}
+        self.repeated = next((key for key, count in counts.items() if count > 1), None)
+
+
 def from_json(text: str) -> Machine:
     """Return the machine in the text of a file."""
     document = _parsed(text)
-    if not isinstance(document, dict):
-        raise InputError('a machine is a JSON object with "format", "layers", "weights", "biases"')
     if "format" in document:
         check_format(_whole(document["format"], "format"))
-    for key in document.keys() - _KEYS:
-        close = difflib.get_close_matches(key.lower(), _KEYS, n=1)
+    if document.get("type") == "softdeep certificate":
+        raise InputError('this is a certificate; its machine is the object under "machine"')
+    for key in (key for key in document if key not in _KEYS):
+        close = difflib.get_close_matches(key.lower()[:100], _KEYS, n=1)
         hint = f'did you mean "{close[0]}"?' if close else f"the keys are {', '.join(_KEYS)}"
-        raise InputError(f"unknown key {shown(key)}; {hint}")
+        raise InputError(f"unknown key {shown(key)}{_lines_of(key, text)}; {hint}")
+    for part in (document, _field(document, "weights", dict)):
+        if part.repeated is not None:
+            place = _lines_of(part.repeated, text)
+            raise InputError(f"the key {shown(part.repeated)} is given twice{place}")
     dtype = document.get("dtype")
     if dtype not in (None, "float32", "float64"):
         raise InputError(f'"dtype" must be "float32" or "float64", got {shown(dtype)}')
-    layers = [_whole(size, "layers") for size in _field(document, "layers", list)]
+    layers = checked_layers(_whole(size, "layers") for size in _field(document, "layers", list))
+    numbers = _Numbers(dtype)
     weights = {
-        pair: _array(block, f'weights["{pair[0]},{pair[1]}"]', dtype)
-        for pair, block in named_blocks(_field(document, "weights", dict)).items()
+        pair: numbers.block(block, f'weights["{pair[0]},{pair[1]}"]')
+        for pair, block in named_blocks(document["weights"]).items()
     }
     vectors = enumerate(_field(document, "biases", list))
-    return Machine(layers, weights, [_array(b, f"biases[{k}]", dtype) for k, b in vectors])
+    return Machine(layers, weights, [numbers.row(b, f"biases[{k}]") for k, b in vectors])
 
 
-def _parsed(text: str) -> Any:
+def _parsed(text: str) -> _Object:
+    if not re.match(r"\s*\{", text):
+        raise InputError(
+            'this is not a machine. One in JSON is an object with "layers", "weights" and '
+            '"biases"; a .mat file must be saved with -v7; and a table of a full matrix needs '
+            "'softdeep convert --visible'"
+        )
     try:
-        return json.loads(
+        document: _Object = json.loads(
             text,
             parse_int=_Literal,
             parse_float=_Literal,
             parse_constant=_Literal,
-            object_pairs_hook=_without_repeats,
+            object_pairs_hook=_Object,
         )
     except json.JSONDecodeError as error:
-        place = f"line {error.lineno}, column {error.colno}"
-        raise InputError(f"this is not valid JSON: {error.msg} ({place})") from None
+        place, rest = f"line {error.lineno}, column {error.colno}", text[error.pos : error.pos + 1]
+        hint = _SYNTAX_HINTS.get(rest, "")
+        if rest in ("]", "}") and text[: error.pos].rstrip().endswith(","):
+            hint = "; JSON allows no comma before a closing bracket"
+        raise InputError(f"this is not valid JSON: {error.msg} ({place}){hint}") from None
     except RecursionError:
         raise InputError("the JSON is nested far deeper than a machine is") from None
-
-
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    document = {}
-    for key, value in pairs:
-        if key in document:
-            raise InputError(f"the key {shown(key)} is given twice")
-        document[key] = value
     return document
+
+
+def _lines_of(key: str, text: str) -> str:
+    matches = islice(re.finditer(rf'"{re.escape(key[:1000])}"\s*:', text), 2)
+    lines = dict.fromkeys(str(text.count("\n", 0, match.start()) + 1) for match in matches)
+    return f" (line {' and line '.join(lines)})" if lines else ""
 
 
 def _field(document: dict[str, Any], key: str, kind: type) -> Any:
@@ -103,37 +134,68 @@ def _field(document: dict[str, Any], key: str, kind: type) -> Any:
         raise InputError(f'the key "{key}" is missing')
     if not isinstance(document[key], kind):
         form = "a list" if kind is list else 'an object such as {"1,0": [[1]]}'
-        raise InputError(f'"{key}" must be {form}, got {shown(document[key])}')
+        raise InputError(f'"{key}" must be {form}, got {_described(document[key])}')
     return document[key]
+
+
+def _described(value: Any) -> str:
+    if isinstance(value, list | dict):
+        return "a list" if isinstance(value, list) else "an object"
+    return shown(str(value)) if isinstance(value, str) else json.dumps(value)
 
 
 def _whole(value: Any, key: str) -> Any:
     return parse_number(value, f'"{key}"') if isinstance(value, str) else value
 
 
-def _array(values: Any, name: str, dtype: str | None) -> Array:
-    return to_array(_numbers(values, name, dtype, depth=2), name).astype(dtype or object)
+class _Numbers:
+    """Reads the arrays of one file, exactly or rounded to `dtype`."""
+
+    def __init__(self, dtype: str | None) -> None:
+        self._dtype, self._exact = dtype, NumberReader()
+
+    def block(self, values: Any, place: str) -> Array:
+        if not isinstance(values, list):
+            raise InputError(f"{place} must be a list of rows, got {_described(values)}")
+        rows = [self.row(row, f"{place}[{i}]") for i, row in enumerate(values)]
+        for i, row in enumerate(rows):
+            if len(row) != len(rows[0]):
+                raise InputError(
+                    f"{place} has rows of unequal length: {len(rows[0])} numbers in row 0, and "
+                    f"{len(row)} in row {i}"
+                )
+        return np.array(rows, dtype=self._dtype or object)
+
+    def row(self, values: Any, place: str) -> Array:
+        if not isinstance(values, list):
+            raise InputError(f"{place} must be a list of numbers, got {_described(values)}")
+        if self._dtype and (floats := _plainly_rounded(values, self._dtype)) is not None:
+            return floats
+        numbers = [self._number(value, f"{place}[{i}]") for i, value in enumerate(values)]
+        return np.array(numbers, dtype=self._dtype or object)
+
+    def _number(self, value: Any, place: str) -> Exact | float:
+        if not isinstance(value, str):
+            raise InputError(f"{place} must be a number, got {_described(value)}")
+        if self._dtype is None:
+            return self._exact(value, place)
+        return _rounded(value, place, self._dtype, self._exact)
 
 
-def _numbers(value: Any, place: str, dtype: str | None, depth: int) -> Any:
-    if isinstance(value, list) and depth:
-        return [_numbers(v, f"{place}[{i}]", dtype, depth - 1) for i, v in enumerate(value)]
-    if not isinstance(value, str):
-        found = (
-            "a list"
-            if isinstance(value, list)
-            else "an object"
-            if isinstance(value, dict)
-            else None
-        )
-        raise InputError(f"{place} must be a number, got {found or json.dumps(value)}")
-    return parse_number(value, place) if dtype is None else _rounded(value, place, dtype)
+def _plainly_rounded(values: list[Any], dtype: str) -> Array | None:
+    """Return a row at once if, as in a saved machine, each of its doubles has the type `dtype`."""
+    if not set(map(type, values)) <= {_Literal}:
+        return None
+    doubles = np.fromiter(map(float, values), np.float64, len(values))
+    with np.errstate(over="ignore"):
+        floats = doubles.astype(dtype)
+    return floats if np.isfinite(floats).all() and (floats == doubles).all() else None
 
 
-def _rounded(text: str, place: str, dtype: str) -> float:
+def _rounded(text: str, place: str, dtype: str, exactly: NumberReader) -> float:
     """Return the number of type `dtype` that is nearest to `text`."""
     try:
-        double = float(text if isinstance(text, _Literal) else parse_number(text, place))
+        double = float(text if isinstance(text, _Literal) else exactly(text, place))
     except OverflowError:
         double = np.inf
     with np.errstate(over="ignore"):
@@ -142,7 +204,7 @@ def _rounded(text: str, place: str, dtype: str) -> float:
         raise InputError(f"{place}: {shown(str(text))} is not a finite {dtype}")
     if result != double:
         # Rounding twice goes wrong only if the double fell halfway between two singles.
-        other, exact = 2 * double - result, parse_number(text, place)
+        other, exact = 2 * double - result, exactly(text, place)
         is_single = abs(other) < 2.0**128 and float(np.float32(other)) == other
         if is_single and abs(exact - Fraction(other)) < abs(exact - Fraction(result)):
             return other

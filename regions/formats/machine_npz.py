@@ -1,41 +1,31 @@
-"""Machines as NumPy's .npz: for large ones. Nothing in it is pickled."""
+"""Machines in softdeep's own layout of an .npz file: for large ones."""
 
-import math
 import re
-import zipfile
-import zlib
-from tokenize import TokenError
-from typing import Any, BinaryIO
+from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
-from numpy.lib import format as npy
 
 from softdeep.regions.arrays import Array, is_exact
-from softdeep.regions.errors import InputError, TooLargeError
-from softdeep.regions.formats.stored import FORMAT, as_texts, check_format, named_blocks
-from softdeep.regions.machines.machine import Machine
-from softdeep.regions.scalars import shown
-
-MAX_BYTES = 4_000_000_000
-
-_DAMAGE = (
-    zipfile.BadZipFile,
-    zlib.error,
-    EOFError,
-    RuntimeError,
-    SyntaxError,
-    TokenError,
-    ValueError,
+from softdeep.regions.errors import InputError
+from softdeep.regions.formats.stored import (
+    FORMAT,
+    as_texts,
+    check_format,
+    from_texts,
+    named_blocks,
+    whole_numbers,
 )
+from softdeep.regions.machines.layers import checked_layers
+from softdeep.regions.machines.machine import Machine
+from softdeep.regions.scalars import NumberReader, shown
 
 
-def write_npz(machine: Machine, file: BinaryIO) -> None:
-    """Write floats as they are, and exact numbers as int64 or, failing that, as text."""
-    arrays: dict[str, Any] = {"format": np.array(FORMAT), "layers": np.array(machine.layers)}
+def to_stored(machine: Machine) -> dict[str, Array]:
+    """Return floats as they are, and exact numbers as int64 or, failing that, as text."""
+    arrays = {"format": np.array(FORMAT), "layers": np.array(machine.layers)}
     arrays |= {f"weights_{k}_{l}": _stored(block) for (k, l), block in machine.weights.items()}
-    arrays |= {f"biases_{k}": _stored(vector) for k, vector in enumerate(machine.biases)}
-    _check_size(sum(array.nbytes for array in arrays.values()))
-    np.savez_compressed(file, **arrays)
+    return arrays | {f"biases_{k}": _stored(vector) for k, vector in enumerate(machine.biases)}
 
 
 def _stored(array: Array) -> Array:
@@ -46,50 +36,26 @@ def _stored(array: Array) -> Array:
     return as_texts(array)
 
 
-def _check_size(n_bytes: int) -> None:
-    if n_bytes > MAX_BYTES:
-        raise TooLargeError(f"the arrays take {shown(n_bytes)} bytes; the limit is {MAX_BYTES:,}")
+def is_stored(arrays: Mapping[str, Array]) -> bool:
+    """Return whether these arrays claim to be in this layout."""
+    return "format" in arrays and ("layers" in arrays or "biases_0" in arrays)
 
 
-def read_npz(file: BinaryIO) -> Machine:
-    """Return the machine in an .npz file."""
-    arrays = _arrays(file)
+def from_stored(stored: Mapping[str, Array]) -> Machine:
+    """Return the machine that `to_stored` gave these arrays for."""
+    arrays, reader = dict(stored), NumberReader()
 
     def take(name: str) -> Any:
         if name not in arrays:
             raise InputError(f"the array {name!r} is missing; is this a machine saved by softdeep?")
-        return arrays.pop(name)
+        return from_texts(arrays.pop(name), name, reader)
 
-    check_format(take("format").tolist())
-    layers = take("layers")
-    biases = [take(f"biases_{k}") for k in range(layers.size)]
+    version = whole_numbers(take("format"), "format")
+    check_format(version[0] if len(version) == 1 else version)
+    layers = checked_layers(whole_numbers(take("layers"), "layers"))
+    biases = [take(f"biases_{k}") for k in range(len(layers))]
     for name in arrays:
         if not re.fullmatch(r"weights_\d+_\d+", name):
             raise InputError(f"unknown array {shown(name)}")
-    blocks = {name.removeprefix("weights_").replace("_", ","): w for name, w in arrays.items()}
-    return Machine(layers.tolist(), named_blocks(blocks), biases)
-
-
-def _arrays(file: BinaryIO) -> dict[str, Array]:
-    arrays, claimed = {}, 0
-    try:
-        with zipfile.ZipFile(file) as archive:
-            for name in archive.namelist():
-                with archive.open(name) as member:
-                    is_first_version = npy.read_magic(member) == (1, 0)
-                    read = (
-                        npy.read_array_header_1_0 if is_first_version else npy.read_array_header_2_0
-                    )
-                    shape, _, dtype = read(member)
-                    # The header is checked first, as reading allocates whatever it claims.
-                    claimed += math.prod(shape) * max(dtype.itemsize, 1)
-                    _check_size(claimed)
-                    if dtype.kind not in "biufU":
-                        raise InputError(f"{shown(name)} holds {dtype}, and not numbers")
-                    member.seek(0)
-                    arrays[name.removesuffix(".npy")] = npy.read_array(member, allow_pickle=False)
-    except InputError:
-        raise
-    except _DAMAGE as error:
-        raise InputError(f"this .npz file is damaged ({error})") from None
-    return arrays
+    blocks = {name.removeprefix("weights_").replace("_", ","): take(name) for name in list(arrays)}
+    return Machine(layers, named_blocks(blocks), biases)

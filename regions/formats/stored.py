@@ -1,4 +1,4 @@
-"""What the two machine formats share: the version, block names, and numbers as text."""
+"""What the machine formats share: the version, block names, and numbers as text."""
 
 import re
 from typing import Any
@@ -7,10 +7,12 @@ import numpy as np
 
 from softdeep.regions.arrays import Array
 from softdeep.regions.errors import InputError, TooLargeError
-from softdeep.regions.machines.layers import Pair
-from softdeep.regions.scalars import MAX_DIGITS, Exact, format_number, shown
+from softdeep.regions.machines.layers import MAX_HIDDEN_LAYERS, Pair
+from softdeep.regions.scalars import MAX_DIGITS, Exact, NumberReader, format_number, shown
 
 FORMAT = 1
+# A file in another program's layout has these beside its arrays: the format, and 1 for ±1 units.
+VERSION_MARK, SPIN_MARK = MARKS = "softdeep_format", "softdeep_spins"
 
 
 def check_format(version: object) -> None:
@@ -48,3 +50,20 @@ def as_text(number: Exact) -> str:
 def as_texts(array: Array) -> Array:
     """Return an exact array as an array of such text."""
     return np.array([as_text(number) for number in array.flat]).reshape(array.shape)
+
+
+def from_texts(array: Array, name: str, reader: NumberReader) -> Array:
+    """Return an array of text as exact numbers, and any other array as it is."""
+    if array.dtype.kind != "U":
+        return array
+    numbers = np.empty(array.shape, dtype=object)
+    for index, text in np.ndenumerate(array):
+        numbers[index] = reader(str(text), name + "".join(f"[{i}]" for i in index))
+    return numbers
+
+
+def whole_numbers(array: Array, name: str) -> list[Any]:
+    """Return a few sizes or marks as a list, also where a program has made floats of them."""
+    if array.size > MAX_HIDDEN_LAYERS + 1:
+        raise TooLargeError(f"{name!r} has {array.size:,} numbers, which is far too many")
+    return [int(x) if type(x) is float and x.is_integer() else x for x in array.ravel().tolist()]

@@ -1,15 +1,13 @@
 """Machines built from a recipe: the paper's constructions, and random draws."""
 
-from fractions import Fraction
-
 import numpy as np
 
-from softdeep.regions.arrays import Array, Numbers, to_array, to_floats
+from softdeep.regions.arrays import Array, Numbers, read_only, to_array, to_floats
 from softdeep.regions.errors import InputError, TooLargeError
 from softdeep.regions.machines.architecture import Architecture, check_architecture
 from softdeep.regions.machines.layers import Pair, check_depth, checked_layers
-from softdeep.regions.machines.machine import Machine
-from softdeep.regions.scalars import Exact, Seed, generator, shown, to_exact, whole_number
+from softdeep.regions.machines.machine import Machine, unchecked_machine
+from softdeep.regions.scalars import Seed, generator, shown, to_exact, whole_number
 
 MAX_EXACT_WEIGHTS = 5_000_000
 MAX_EXACT_BITS = 8_000_000_000
@@ -85,24 +83,29 @@ def bundle(
     weights, biases = _softdeep(depth)
     if rescaled:
         for k in range(1, depth + 1):
-            biases[k] -= weights[k, 0]
-            weights[k, 0] *= 2**depth
-    blocks = {
-        (k, l): np.eye(width, layers[l], dtype=object) * (factor * w)
-        for (k, l), w in weights.items()
-    }
-    return Machine(layers, blocks, [[factor * b] * n for b, n in zip(biases, layers, strict=True)])
+            biases[k] -= weights[k][0]
+            weights[k][0] *= 2**depth
+    blocks: dict[Pair, Array] = {}
+    copies = np.arange(width)
+    for k in range(1, depth + 1):
+        row = to_array([factor * w for w in weights[k]], "weights")
+        first, inner = np.zeros((width, n_visible), object), np.zeros((k - 1, width, width), object)
+        first[copies, copies], inner[:, copies, copies] = row[0], row[1:, None]
+        blocks[k, 0] = read_only(first)
+        blocks.update(((k, l), block) for l, block in enumerate(read_only(inner), start=1))
+    vectors = (to_array([factor * b] * n, "biases") for b, n in zip(biases, layers, strict=True))
+    return unchecked_machine(blocks, map(read_only, vectors))
 
 
-def _softdeep(depth: int) -> tuple[dict[Pair, Exact], list[Exact]]:
-    weights: dict[Pair, Exact] = {}
-    biases: list[Exact] = [0]
+def _softdeep(depth: int) -> tuple[list[list[int]], list[int]]:
+    """Return Algorithm 1's ``weights[k][l]`` and ``biases[k]``."""
+    weights: list[list[int]] = [[]]
+    biases = [0]
     for k in range(1, depth + 1):
         x = 2 ** (k - 1)
-        weights[k, 0] = x
-        biases.append(Fraction(x * (1 - x), 2))
-        for l in range(1, k):
-            weights[k, l] = -x * weights[l, 0]
+        # The shift multiplies by x.
+        weights.append([x, *(-weights[l][0] << (k - 1) for l in range(1, k))])
+        biases.append(x * (1 - x) // 2)
     return weights, biases
 
 

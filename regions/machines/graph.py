@@ -74,8 +74,15 @@ def _units(graph: nx.Graph, nodes: Any) -> Array:
 
 def components(linked: Array) -> list[Array]:
     """Return the units of each connected component of a symmetric adjacency matrix."""
-    graph = _twin_graph(linked)
-    return [_units(graph, nodes) for nodes in nx.connected_components(graph)]
+    unseen, found = np.ones(len(linked), dtype=bool), []
+    for unit in range(len(linked)):
+        rings = [np.array([unit], dtype=np.intp)] if unseen[unit] else []
+        while rings and len(rings[-1]):
+            unseen[rings[-1]] = False
+            rings.append(np.flatnonzero(linked[rings[-1]].any(axis=0) & unseen))
+        if rings:
+            found.append(np.sort(np.concatenate(rings)))
+    return found
 
 
 def split_unconnected(linked: Array) -> Iterator[tuple[Array, Array]]:

@@ -45,6 +45,9 @@ def checked_pair(key: object, layers: tuple[int, ...]) -> Pair:
     """Return the name (k, l) of a weight block, or refuse it."""
     if not isinstance(key, tuple | list) or len(key) != 2:
         raise InputError(f"a block is named by two layers, such as (1, 0), got {shown(key)}")
+    k, l = key
+    if type(k) is int and type(l) is int and 0 <= l < k < len(layers):
+        return k, l
     k, l = (whole_number(index, f"each layer of block {shown(key)}") for index in key)
     if max(k, l) >= len(layers):
         raise InputError(f"block {shown((k, l))}: the layers are numbered 0 to {len(layers) - 1}")

@@ -1,6 +1,6 @@
 """The one type for RBMs, DBMs, sDBMs and general Boltzmann machines."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import ItemsView, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -36,6 +36,9 @@ class _Blocks(Mapping[Pair, Array]):
 
     def __len__(self) -> int:
         return len(self._blocks)
+
+    def items(self) -> ItemsView[Pair, Array]:
+        return self._blocks.items()
 
     def __repr__(self) -> str:
         return repr(self._blocks)
@@ -93,9 +96,13 @@ class Machine:
 
         vectors = vectors or [np.zeros(size, dtype=dtype) for size in sizes]
         blocks = {pair: stored(blocks[pair]) for pair in sorted(blocks)}
+        self._hold(blocks, tuple(map(stored, vectors)))
+
+    def _hold(self, blocks: dict[Pair, Array], biases: tuple[Array, ...]) -> None:
+        sizes = tuple(map(len, biases))
         object.__setattr__(self, "layers", sizes)
-        object.__setattr__(self, "weights", _Blocks(blocks, sizes, dtype))
-        object.__setattr__(self, "biases", tuple(map(stored, vectors)))
+        object.__setattr__(self, "weights", _Blocks(blocks, sizes, biases[0].dtype))
+        object.__setattr__(self, "biases", biases)
 
     @property
     def n_visible(self) -> int:
@@ -211,9 +218,24 @@ class Machine:
     def __reduce__(self) -> tuple[Any, ...]:
         return Machine, (self.layers, dict(self.weights), self.biases)
 
+    def _repr_html_(self) -> str:
+        from softdeep.regions.display import machine_html
+
+        return machine_html(self)
+
     def __repr__(self) -> str:
         numbers = "exact" if self.exact else self.biases[0].dtype
         return f"<Machine {self.architecture.kind} {self.layers}, {numbers}>"
+
+
+def unchecked_machine(blocks: dict[Pair, Array], biases: Iterable[Array]) -> Machine:
+    """Return the machine of arrays that are already as it holds them: sorted, and read-only.
+
+    Checking each block would take seconds for a construction with a thousand layers.
+    """
+    machine = object.__new__(Machine)
+    machine._hold(blocks, tuple(biases))
+    return machine
 
 
 def check_machine(value: object) -> None:
@@ -238,8 +260,12 @@ def _checked_weights(weights: Mapping[Pair, Numbers], sizes: tuple[int, ...]) ->
     blocks = {}
     for key, values in weights.items():
         k, l = checked_pair(key, sizes)
-        blocks[k, l] = to_array(values, f"weights[{k}, {l}]")
-        check_shape(blocks[k, l].shape, (sizes[k], sizes[l]), f"weights[{k}, {l}]")
+        name, shape = f"weights[{k}, {l}]", (sizes[k], sizes[l])
+        if isinstance(values, np.ndarray) and values.dtype != object:
+            # An exact copy of a wrong array could be eight times its size.
+            check_shape(values.shape, shape, name)
+        blocks[k, l] = to_array(values, name)
+        check_shape(blocks[k, l].shape, shape, name)
     return blocks
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from softdeep.regions.arrays import Array, integer_product, over_one_denominator
 from softdeep.regions.errors import TooLargeError
-from softdeep.regions.machines.layers import layer_slices
+from softdeep.regions.machines.layers import MAX_WEIGHTS, layer_slices
 from softdeep.regions.machines.machine import Machine
 
 MAX_COUPLED_UNITS = 10_000
@@ -36,23 +36,30 @@ class Quadratic:
         spans = dict(enumerate(layer_slices(machine.layers[first:]), start=first))
         bias = np.concatenate([np.zeros(0, dtype), *machine.biases[first:]])
         visible_bias = machine.biases[0] if clamp_visible else np.zeros(0, dtype)
+        if len(bias) * len(visible_bias) > MAX_WEIGHTS:
+            raise TooLargeError(
+                f"{len(visible_bias):,} visible and {len(bias):,} hidden units make over "
+                f"{MAX_WEIGHTS:,} pairs, which is the limit"
+            )
         slopes = np.zeros((len(bias), len(visible_bias)), dtype)
-        inner = {}
+        below: dict[int, dict[int, Array]] = {}
         for (k, l), block in machine.weights.items():
             if l < first:
                 slopes[spans[k]] = block
-            elif np.count_nonzero(block):
-                inner[k, l] = block
-        layers = sorted({k for pair in inner for k in pair})
+            elif block.item(0) or block.any():
+                below.setdefault(k, {})[l] = block
+        layers = sorted(set(below).union(*below.values()))
         units = np.array([i for k in layers for i in range(len(bias))[spans[k]]], dtype=np.intp)
         if len(units) > MAX_COUPLED_UNITS:
             raise TooLargeError(
                 f"{len(units):,} units lie in coupled layers; the limit is {MAX_COUPLED_UNITS:,}"
             )
         couplings = np.zeros((len(units),) * 2, dtype)
-        places = dict(zip(layers, layer_slices(machine.layers[k] for k in layers), strict=True))
-        for (k, l), block in inner.items():
-            couplings[places[k], places[l]], couplings[places[l], places[k]] = block, block.T
+        owners = np.repeat(layers, [machine.layers[k] for k in layers])
+        for k, blocks in below.items():
+            band = np.concatenate(list(blocks.values()), axis=1)
+            rows, columns = owners == k, np.isin(owners, list(blocks))
+            couplings[np.ix_(rows, columns)], couplings[np.ix_(columns, rows)] = band, band.T
         linked = (couplings != 0).any(axis=1)
         coupled, couplings = units[linked], couplings[linked][:, linked]
         return cls(visible_bias, slopes, bias, coupled, couplings)

@@ -1,0 +1,41 @@
+"""Files that hold named arrays. Nothing is unpickled, and no size is believed unchecked."""
+
+import io
+from typing import BinaryIO
+
+from softdeep.regions.arrays import Array
+from softdeep.regions.formats.containers import matlab, npz, tensors
+from softdeep.regions.formats.containers.allowance import MAX_BYTES, Allowance
+from softdeep.regions.formats.files import remaining_bytes
+
+
+def read_arrays(file: BinaryIO, *, max_numbers: int = MAX_BYTES) -> dict[str, Array] | None:
+    """Return the arrays in a .mat, .npz, .npy or .safetensors file; the content tells which.
+
+    The one array of a .npy file is named ``"array"``. For any other kind of file the result is
+    None, and the file is back at its start unless it is a pipe.
+    """
+    file = rewindable(file)
+    start = file.read(128)
+    file.seek(0)
+    # The first bytes of a .safetensors file are a length, and may look like any other mark.
+    for recognises, read in (
+        (tensors.is_safetensors, tensors.read_safetensors),
+        (npz.is_npz, npz.read_npz),
+        (npz.is_npy, npz.read_npy),
+        (matlab.is_mat, matlab.read_mat),
+    ):
+        if recognises(start):
+            return read(file, Allowance(max_numbers))
+    return None
+
+
+def rewindable(file: BinaryIO) -> BinaryIO:
+    """Return `file` or, if it is a pipe, its content."""
+    if remaining_bytes(file) is not None:
+        return file
+    content, allowance = io.BytesIO(), Allowance()
+    while block := file.read(1 << 20):
+        allowance.take(0, content.write(block))
+    content.seek(0)
+    return content

@@ -1,0 +1,204 @@
+"""Machines as named arrays, the way other programs keep them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from softdeep.regions.arrays import Array, Numbers, as_floats_if_equal, to_array
+from softdeep.regions.errors import InputError
+from softdeep.regions.formats.layouts import Layout, WeightNames, known_layout, listed
+from softdeep.regions.formats.stored import (
+    MARKS,
+    SPIN_MARK,
+    VERSION_MARK,
+    check_format,
+    from_texts,
+    whole_numbers,
+)
+from softdeep.regions.machines.layers import Pair
+from softdeep.regions.machines.machine import Machine, check_machine
+from softdeep.regions.machines.matrix import from_matrix
+from softdeep.regions.machines.rounding import in_floats
+from softdeep.regions.machines.spins import from_spins, to_spins
+from softdeep.regions.scalars import NumberReader, shown
+
+
+def from_arrays(
+    arrays: Mapping[str, Numbers],
+    *,
+    weights: WeightNames | None = None,
+    biases: Sequence[str] | None = None,
+    rows: str | None = None,
+    spins: bool = False,
+) -> Machine:
+    """Return the machine in a dict of arrays, such as a PyTorch state dict.
+
+    The names of `to_arrays`, of scikit-learn and of Salakhutdinov's code need no more said.
+
+    Parameters
+    ----------
+    weights
+        The name of an RBM's matrix; or a DBM's names, from the visible layer up; or a name for
+        each block ``(k, l)``.
+    biases
+        The name of each layer's vector, the visible one first. Without them the biases are zero.
+    rows
+        Whether the rows of a matrix are the ``"lower"`` or the ``"higher"`` of its two layers. It
+        is needed where the shapes allow both.
+    spins
+        Whether the parameters are those of ±1 units.
+
+    Examples
+    --------
+    >>> state = {"W": [[1.0, 2.0, 3.0], [4.0, 5.0, 6.0]], "a": [0.0, 0.0], "b": [0.0, 0.0, 1.0]}
+    >>> from_arrays(state, weights="W", biases=["a", "b"])
+    <Machine rbm (2, 3), float64>
+    """
+    return Naming(weights, biases, rows, spins).read(arrays)[0]
+
+
+def to_arrays(
+    machine: Machine,
+    *,
+    weights: WeightNames | None = None,
+    biases: Sequence[str] | None = None,
+    rows: str | None = None,
+    spins: bool = False,
+    dtype: str | None = None,
+) -> dict[str, Array]:
+    """Return the parameters as a dict of float arrays; the names are as in `from_arrays`.
+
+    By default they are ``weights_k_l``, whose rows are the higher layer k, and ``biases_k``.
+    Numbers are rounded only if `dtype` says to what, ``"float64"`` or ``"float32"``.
+
+    Examples
+    --------
+    >>> from softdeep.regions import rbm
+    >>> to_arrays(rbm([[1, 2]]), weights="W", biases=["a", "b"], rows="lower")["W"].tolist()
+    [[1.0], [2.0]]
+    """
+    check_machine(machine)
+    own = Layout.own(machine)
+    layout = Layout.named(
+        own.weights if weights is None else weights, own.biases if biases is None else biases, rows
+    )
+    if weights is None and rows == "lower":
+        raise InputError("weights_k_l has the higher layer as rows; to transpose it, rename it")
+    layout.check_names(machine)
+    if spins:
+        parameters = to_spins(machine)
+        # Here the type only carries the numbers.
+        machine = Machine(machine.layers, parameters.weights, parameters.biases)
+    floats = in_floats(machine, dtype)
+    blocks = {name: floats.weights[pair] for pair, name in layout.weights.items()}
+    arrays = {name: (w.T if rows == "lower" else w).copy() for name, w in blocks.items()}
+    return arrays | {name: b.copy() for name, b in zip(layout.biases, floats.biases, strict=True)}
+
+
+@dataclass(frozen=True)
+class Naming:
+    """What the user says of some arrays: the keywords of `from_arrays`, and `from_matrix`'s."""
+
+    weights: WeightNames | None = None
+    biases: Sequence[str] | None = None
+    rows: str | None = None
+    spins: bool = False
+    visible: Sequence[int] | None = None
+
+    def read(self, arrays: Mapping[str, Numbers]) -> tuple[Machine, list[str]]:
+        """Return the machine, and notes on what was left out."""
+        if not isinstance(arrays, Mapping):
+            raise InputError(f"expected a dict of arrays, got {shown(arrays)}")
+        marks = {m: whole_numbers(np.asarray(arrays[m]), m) for m in MARKS if m in arrays}
+        for version in marks.get(VERSION_MARK, []):
+            check_format(version)
+        spins = self.spins or marks.get(SPIN_MARK) == [1]
+        layout = self._layout(arrays)
+        found = _taken(arrays, layout.names)
+        vectors = [_vector(found[name], name) for name in layout.biases]
+        if self.visible is not None:
+            if len(layout.weights) != 1 or len(vectors) > 1:
+                raise InputError("a full matrix is one array of weights and at most one of biases")
+            matrix, bias = found[layout.names[0]], vectors[0] if vectors else None
+            machine = from_matrix(matrix, bias, visible=self.visible, spins=spins)
+        else:
+            blocks = {
+                pair: _oriented(found[name], name, pair, layout, vectors)
+                for pair, name in layout.weights.items()
+            }
+            vectors = vectors or _zero_biases(blocks)
+            machine = (
+                from_spins(blocks, vectors)
+                if spins
+                else Machine(map(len, vectors), blocks, vectors)
+            )
+        unused = {name: a for name, a in arrays.items() if name not in found and name not in MARKS}
+        notes = [f"these arrays are not used: {listed(unused)}"] if unused else []
+        return machine, notes + ["no biases are named, so they are zero"] * (not layout.biases)
+
+    def _layout(self, arrays: Mapping[str, Numbers]) -> Layout:
+        if self.weights is not None:
+            return Layout.named(self.weights, self.biases or [], self.rows)
+        if self.biases is None and len(arrays) == 1 and (self.rows or self.visible is not None):
+            return Layout.named(list(arrays), [], self.rows)
+        if self.biases is not None or self.rows is not None or self.visible is not None:
+            raise InputError(f"name the weights too, with --weights; there are {listed(arrays)}")
+        return known_layout(arrays)
+
+
+def _taken(arrays: Mapping[str, Numbers], names: list[str]) -> dict[str, Array]:
+    taken, reader = [], NumberReader()
+    for name in names:
+        if name not in arrays:
+            raise InputError(f"there is no array {shown(name)}; there are {listed(arrays)}")
+        values = arrays[name]
+        if isinstance(values, np.ndarray):
+            values = from_texts(values, name, reader)
+        elif hasattr(values, "detach"):  # A PyTorch tensor may be on a device, or have a gradient.
+            values = values.detach().cpu()
+        taken.append(to_array(values, name))
+    if floats := [array.dtype for array in taken if array.dtype.kind == "f"]:
+        # Biases that were saved as integer zeros should not make a large machine exact and slow.
+        taken = as_floats_if_equal(taken, np.result_type(*set(floats)))
+    return dict(zip(names, taken, strict=True))
+
+
+def _vector(array: Array, name: str) -> Array:
+    if array.size not in (1, *array.shape):
+        raise InputError(f"the biases {shown(name)} must be a vector, got the shape {array.shape}")
+    return array.ravel()
+
+
+def _oriented(array: Array, name: str, pair: Pair, layout: Layout, vectors: list[Array]) -> Array:
+    """Return a block with the higher layer as its rows."""
+    if array.ndim != 2:
+        raise InputError(f"the weights {shown(name)} must be a matrix, got the shape {array.shape}")
+    readings = {"higher": array, "lower": array.T}
+    if layout.rows is not None:
+        readings = {layout.rows: readings[layout.rows]}
+    if vectors:
+        if pair[0] >= len(vectors):
+            raise InputError(f"{shown(name)} reaches layer {pair[0]}, whose biases are not named")
+        k, l = (len(vectors[layer]) for layer in pair)
+        readings = {rows: block for rows, block in readings.items() if block.shape == (k, l)}
+        if not readings:
+            said = f", with the {layout.rows} layer as its rows" * bool(layout.rows)
+            raise InputError(
+                f"{shown(name)} has the shape {array.shape}{said}, but by their biases layer "
+                f"{pair[1]} has {l} units and layer {pair[0]} has {k}"
+            )
+    if len(readings) == 2 and not np.array_equal(array, array.T):
+        raise InputError(
+            f"the rows of {shown(name)}, of shape {array.shape}, may be layer {pair[1]} or layer "
+            f"{pair[0]}; say --rows lower or --rows higher"
+        )
+    return next(iter(readings.values()))
+
+
+def _zero_biases(blocks: Mapping[Pair, Array]) -> list[Array]:
+    sizes = {k: n for pair, w in blocks.items() for k, n in zip(pair, w.shape, strict=True)}
+    if not sizes or max(sizes) >= len(sizes):
+        raise InputError("the weights do not give the size of every layer; name the biases too")
+    dtype = next(iter(blocks.values())).dtype
+    return [np.zeros(sizes[k], dtype) for k in range(len(sizes))]

@@ -1,0 +1,157 @@
+"""The cells of a table, with each distinct text stored once. A large table has few of them."""
+
+from array import array
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from softdeep.regions.arrays import Array
+from softdeep.regions.errors import InputError, TooLargeError
+from softdeep.regions.formats.tables.cells import is_numeric, plain
+from softdeep.regions.formats.tables.layout import Splitter
+from softdeep.regions.formats.tables.lines import Line
+from softdeep.regions.scalars import shown
+
+MAX_CELLS = 250_000_000
+MAX_DISTINCT = 10_000_000
+
+_STEP = 1 << 20
+
+
+@dataclass(frozen=True)
+class Grid:
+    """Cell (i, j) is ``texts[codes[i, j]]``, on line ``lines[i]`` in column ``first_column + j``.
+
+    `n_blank` is the most blank cells that any line ends with; they are not part of the grid.
+    """
+
+    texts: list[str]
+    codes: Array
+    lines: Array
+    n_blank: int
+    first_column: int = 1
+
+    def row(self, i: int) -> list[str]:
+        """Return the cells of a row."""
+        return [plain(self.texts[code]) for code in self.codes[i].tolist()]
+
+    def column(self, j: int) -> Iterator[str]:
+        """Yield the cells of a column."""
+        return (plain(self.texts[code]) for code in self.codes[:, j])
+
+    def without_first_row(self) -> "Grid":
+        """Return the rest of the grid."""
+        return replace(self, codes=self.codes[1:], lines=self.lines[1:])
+
+    def without_first_column(self) -> "Grid":
+        """Return the rest of the grid."""
+        return replace(self, codes=self.codes[:, 1:], first_column=self.first_column + 1)
+
+    def used(self) -> list[int]:
+        """Return the codes that occur."""
+        seen = np.zeros(len(self.texts), dtype=bool)
+        for rows in self._steps():
+            seen[self.codes[rows]] = True
+        return np.flatnonzero(seen).tolist()
+
+    def find(self, code: int) -> tuple[int, int]:
+        """Return the row and the column of the first cell with this code."""
+        i, j = divmod(int((self.codes == code).argmax()), self.codes.shape[1])
+        return i, j
+
+    def place(self, i: int, j: int) -> str:
+        """Return where a cell is in the file."""
+        return f"line {self.lines[i]}, column {self.first_column + j}"
+
+    def filled_with(self, values: Array) -> Array:
+        """Return the table with ``values[code]`` in each cell."""
+        table = np.empty(self.codes.shape, values.dtype)
+        for rows in self._steps():
+            table[rows] = values[self.codes[rows]]
+        return table
+
+    def _steps(self) -> Iterator[slice]:
+        step = max(1, _STEP // max(1, self.codes.shape[1]))
+        return (slice(start, start + step) for start in range(0, len(self.codes), step))
+
+
+class _Codes(dict[str, int]):
+    """Numbers the texts as they come. A digit is its own code, which `_digits` relies on."""
+
+    def __init__(self) -> None:
+        super().__init__({str(digit): digit for digit in range(10)})
+
+    def __missing__(self, text: str) -> int:
+        self[text] = code = len(self)
+        if code > MAX_DISTINCT:
+            raise TooLargeError(f"a table may have {MAX_DISTINCT:,} different numbers at most")
+        return code
+
+
+def read_grid(first: Line, blocks: Iterable[list[Line]], split: Splitter) -> Grid:
+    """Return the cells of the lines in `blocks`, which must all be as wide as the `first`."""
+    codes, parts, numbers, n_blank = _Codes(), [], array("q"), 0
+    width = len(_trimmed(split(*first)))
+    for block in blocks:
+        numbers.extend(number for number, _ in block)
+        if len(numbers) * width > MAX_CELLS:
+            raise TooLargeError(f"a table may have {MAX_CELLS:,} cells at most")
+        part = _digits(block, split.separator, width)
+        if part is None:
+            cells: list[str] = []
+            for line in block:
+                row = split(*line)
+                if len(row) != width or not row or not row[-1].strip():
+                    n_blank, row = max(n_blank, len(row) - width), _trimmed(row)
+                    if len(row) != width:
+                        raise _unequal(first, line, split)
+                cells += row
+            part = np.fromiter(map(codes.__getitem__, cells), np.uint32, len(cells))
+            part = part.astype(np.min_scalar_type(len(codes))).reshape(len(block), width)
+        parts.append(part)
+    return Grid(list(codes), np.concatenate(parts), np.array(numbers), n_blank)
+
+
+def _digits(block: list[Line], separator: str, width: int) -> Array | None:
+    """Return the codes of lines that hold just single digits, as most data sets do, or None."""
+    if any(len(text) != 2 * width - 1 for _, text in block):
+        return None
+    data = "".join([text for _, text in block]).encode("ascii", "replace")
+    table = np.frombuffer(data, np.uint8).reshape(len(block), -1)
+    digits: Array = table[:, ::2] - np.uint8(ord("0"))
+    return digits if (table[:, 1::2] == ord(separator)).all() and digits.max() < 10 else None
+
+
+def _trimmed(row: list[str]) -> list[str]:
+    end = len(row)
+    while end and not row[end - 1].strip():
+        end -= 1
+    return row[:end]
+
+
+def _unequal(first: Line, other: Line, split: Splitter) -> InputError:
+    rows = {number: split(number, text) for number, text in (first, other)}
+    sizes = {number: len(_trimmed(row)) for number, row in rows.items()}
+    short = min(sizes, key=sizes.__getitem__)
+    if len(rows[short]) >= max(sizes.values()):
+        return InputError(
+            f"line {short}, column {sizes[short] + 1} is empty; write 0 if that is meant"
+        )
+    hints = {
+        first[0]: f"if it is a title, say --skip-lines {first[0]}",
+        other[0]: "put # before a remark",
+    }
+    for number, row in rows.items():
+        # The first cell of a longer row may be its label.
+        for j, cell in enumerate(row):
+            if cell.strip() and not is_numeric(cell) and (j or number == short):
+                return InputError(
+                    f"line {number}, column {j + 1}: {shown(cell.strip())} is not a number; "
+                    f"{hints[number]}"
+                )
+    marks = "; if commas are decimal marks, say --decimal comma" * (split.separator == ",")
+    return InputError(
+        f"line {other[0]} has {sizes[other[0]]} numbers, but line {first[0]} has "
+        f"{sizes[first[0]]}{marks * (max(sizes.values()) == 2)}"
+    )

@@ -1,0 +1,166 @@
+"""What the first lines of a table say: the separator, the titles and the header."""
+
+import csv
+import re
+from dataclasses import dataclass
+
+from softdeep.regions.errors import InputError
+from softdeep.regions.formats.tables.cells import is_numeric, plain
+from softdeep.regions.formats.tables.lines import Line
+from softdeep.regions.formats.tables.options import SEPARATORS, Options
+from softdeep.regions.scalars import shown
+
+# Words that stand for a missing or impossible value, and so belong to a row of data.
+_NOT_A_NAME = re.compile(r"[+-]?(nan|inf|infinity|#?n/?a|<na>|null|none|\?)|#.*|\W*\d.*", re.I)
+_DECIMAL = re.compile(r"[+-]?(0|[1-9]\d*)(\.\d{3})*(,\d+)?([eE][+-]?\d+)?%?")
+_SPACED_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2} \d{3}")
+# So much of a line tells what it is.
+_SAMPLE = 2_000
+
+
+@dataclass(frozen=True)
+class Splitter:
+    """Cuts lines into cells. Unless the user chose tabs, spaces may stand in for some of them."""
+
+    separator: str
+    chosen: bool
+
+    def __call__(self, number: int, text: str) -> list[str]:
+        """Return the cells of a line, which may keep their margins."""
+        if self.separator == " ":
+            if "/" in text:
+                text = "/".join(part.strip() for part in text.split("/"))
+            return self._quoted(number, " ".join(text.split())) if '"' in text else text.split()
+        cells = self._quoted(number, text) if '"' in text else text.split(self.separator)
+        if self.separator == "\t" and not self.chosen and " " in text:
+            return [part for cell in cells for part in _parts(number, cell)]
+        return cells
+
+    def _quoted(self, number: int, text: str) -> list[str]:
+        if text.count('"') % 2:
+            raise InputError(f"line {number}: a quotation mark is not closed")
+        try:
+            return next(csv.reader([text], delimiter=self.separator, skipinitialspace=True))
+        except csv.Error as error:
+            raise InputError(f"line {number}: {error}") from None
+
+
+def _parts(number: int, cell: str) -> list[str]:
+    parts = [part for part in cell.split(" ") if part]
+    if len(parts) < 2 or not all(map(is_numeric, parts)):
+        return [cell]
+    if _SPACED_THOUSANDS.match(plain(cell)):
+        raise InputError(
+            f"line {number}: {shown(cell)} may be one number or more; say --separator tab or "
+            "--separator space"
+        )
+    return parts
+
+
+@dataclass(frozen=True)
+class Layout:
+    """How to cut the lines, and the header among the `n_headings` lines before the data."""
+
+    split: Splitter
+    n_headings: int
+    header: list[str]
+    notes: list[str]
+
+    @classmethod
+    def of(cls, head: list[Line], options: Options) -> "Layout":
+        """Return the layout of a table that begins with these lines."""
+        declared = re.fullmatch(r'"?sep=([,;\t |])"?[,;\t]*', head[0][1], re.I)
+        lines = head[bool(declared) :]
+        data = [line for line in lines if _is_mostly_numbers(line[1])]
+        chosen = SEPARATORS.get(options.separator or "") or (declared and declared[1])
+        split = Splitter(chosen or _separator([text for _, text in data], options), bool(chosen))
+        headings = _headings(lines, data, split, options)
+        header = headings[-1] if headings else []
+        notes = [
+            f"line {number}, {shown(text.strip())}, is taken as a title or header"
+            for number, text in lines[: len(headings)]
+        ]
+        if lines and len(headings) == len(lines):
+            raise InputError("no line holds just numbers; is this the right file?")
+        if not chosen and options.decimal is None:
+            notes += _on_commas(lines[len(headings) :], split.separator, header, options)
+        return cls(split, bool(declared) + len(headings), header, notes)
+
+
+def _is_mostly_numbers(text: str) -> bool:
+    words = re.findall(r'[^\s,;|"]+', text[:_SAMPLE])
+    return bool(words) and is_numeric(words[-1]) and 2 * sum(map(is_numeric, words)) >= len(words)
+
+
+def _separator(texts: list[str], options: Options) -> str:
+    # A title such as "Table 1; run 2" is outvoted by the lines that have no words.
+    texts = [text[:_SAMPLE] for text in texts]
+    texts = [text for text in texts if not re.search(r"[^\W\d_]{3}", text)] or texts
+    bare = [re.sub(r'"[^"]*"', "0", text).strip() for text in texts]
+    data = re.sub(r",[ \t]+", ", ", re.sub(r"\t+,(?=\s)", ",", "\n".join(bare)))
+    mark = next((mark for mark in ";|\t," if mark in data), " ")
+    if mark != ",":
+        return mark
+    if options.decimal == "comma":
+        return "," if any('"' in text for text in texts) else " "
+    rows = [plain(text).split() for text in texts]
+    is_spaced = any(len(row) > 1 for row in rows) and options.decimal is None
+    return " " if is_spaced and all(_DECIMAL.fullmatch(w) for row in rows for w in row) else ","
+
+
+def _on_commas(data: list[Line], separator: str, header: list[str], options: Options) -> list[str]:
+    """Refuse commas that may be decimal marks or separators, and note those that were settled."""
+    number, text = next((line for line in data if "," in line[1]), (0, ""))
+    if number and separator == " ":
+        return [f"line {number}: spaces separate the cells, so commas are taken as decimal marks"]
+    is_column = all(_DECIMAL.fullmatch(plain(text)) for _, text in data)
+    if number and is_column and options.may_be_column and len(header) != 2:
+        raise InputError(
+            f"line {number}: {shown(text.strip())} may be one number or two; say --decimal comma "
+            "or --separator comma"
+        )
+    return []
+
+
+def _headings(
+    lines: list[Line], data: list[Line], split: Splitter, options: Options
+) -> list[list[str]]:
+    if options.header is False:
+        return []
+    width = _width(_loose_cells(data[-1], split)) if data else 0
+    headings: list[list[str]] = []
+    for line in lines:
+        cells = _loose_cells(line, split)
+        if not _is_heading(cells, width):
+            if options.header and not (headings and _width(headings[-1]) in (width, width - 1)):
+                headings.append(cells)
+            break
+        headings.append(cells)
+    return headings
+
+
+def _loose_cells(line: Line, split: Splitter) -> list[str]:
+    """Return the cells of a line that may be a title, in which a stray quote does no harm."""
+    try:
+        cells = split(*line)
+    except InputError:
+        cells = line[1].replace('"', "").split(split.separator)
+    return [plain(cell) for cell in cells]
+
+
+def _width(cells: list[str]) -> int:
+    return sum(map(bool, cells))
+
+
+def _is_heading(cells: list[str], width: int) -> bool:
+    filled = [cell for cell in cells[:_SAMPLE] if cell]
+    n_numbers = sum(map(is_numeric, filled))
+    words = [not is_numeric(cell) and not _NOT_A_NAME.fullmatch(cell) for cell in filled]
+    if words and words[0] and (2 * sum(words) > len(words) or not n_numbers):
+        return True
+    if 1 < len(filled) == width - 1 and filled == list(map(str, range(width - 1))):
+        return True  # pandas has numbered the columns, and its index has no name.
+    # "Table 1" and "2024 results" are titles where they could not be rows of this table.
+    tokens = re.findall(r"\b[^\W\d_]{3,}", " ".join(filled))
+    has_word = any(not is_numeric(token) and not _NOT_A_NAME.fullmatch(token) for token in tokens)
+    return has_word and 2 * n_numbers <= len(filled) and 0 < width != _width(cells)
