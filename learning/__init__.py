@@ -8,6 +8,8 @@ from softdeep.learning.data.loading import load_data
 from softdeep.learning.evaluation.ais import PartitionEstimate, estimate_log_partition
 from softdeep.learning.evaluation.likelihood import EstimateWarning, Evaluation, evaluate
 from softdeep.learning.sampling import Samples, consecutive_samples, nearest_rows, sample
+from softdeep.learning.study.results import Study, load_study
+from softdeep.learning.study.running import run_study
 from softdeep.learning.training.history import Record
 from softdeep.learning.training.loop import DivergenceError, Training, train
 from softdeep.learning.training.settings import PRESETS, Settings
@@ -22,12 +24,15 @@ __all__ = [
     "Record",
     "Samples",
     "Settings",
+    "Study",
     "Training",
     "consecutive_samples",
     "estimate_log_partition",
     "evaluate",
     "load_data",
+    "load_study",
     "nearest_rows",
+    "run_study",
     "sample",
     "train",
 ]

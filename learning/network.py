@@ -36,7 +36,7 @@ def sigmoid(inputs: Array) -> Array:
     # Past this, exp would overflow float32, and the result is below 1e-34.
     np.exp(np.minimum(chances, 80, out=chances), out=chances)
     chances += 1
-    return np.reciprocal(chances, out=chances)  # type: ignore[no-any-return]
+    return np.reciprocal(chances, out=chances)
 
 
 def softplus(inputs: Array) -> Array:

@@ -11,6 +11,7 @@ from softdeep.regions.errors import InputError
 from softdeep.regions.scalars import parse_number, shown
 
 CHOICES = "'threshold', 'threshold:T', 'stochastic' or 'stochastic:SEED'"
+ADVICE = f"To make bits of other values, name a binarization (--binarize, or binarize=): {CHOICES}"
 
 
 def check_binarization(method: object) -> None:
@@ -28,21 +29,12 @@ def binarized(
     if wrong is None:
         return dict(splits), "none"
     if method is None:
-        raise InputError(
-            f"{name} is not binary: {wrong}. Name a binarization (--binarize, or binarize=): "
-            f"{CHOICES}"
-        )
+        raise InputError(f"{name} is not binary: {wrong}. {ADVICE}")
     kind, _, option = method.partition(":")
     if kind == "threshold":
-        level = parse_number(option, "binarize") if option else None
         text = option.strip() if option else f"{_white(splits, name) / 2:g}"
-        # A typed table is compared exactly, and an array of floats with the nearest float.
-        exact = parse_number(text, "binarize") if level is None else level
-        rounded = to_floats(np.array(exact, dtype=object)).item()
-        return {
-            split: rows > (exact if rows.dtype == object else rounded)
-            for split, rows in splits.items()
-        }, f"threshold:{text}"
+        level = to_floats(np.array(parse_number(text, "binarize"), dtype=object)).item()
+        return {split: rows > level for split, rows in splits.items()}, f"threshold:{text}"
     seed, white = int(option or 0), _white(splits, name)
     return {
         split: _drawn(rows, white, np.random.default_rng([seed, SPLITS.index(split)]))

@@ -20,7 +20,7 @@ class Source:
     files: dict[str, str]
 
 
-_BENCHMARKS = "https://raw.githubusercontent.com/UCLA-StarAI/Density-Estimation-Datasets/HEAD"
+_BENCHMARKS = "https://raw.githubusercontent.com/UCLA-StarAI/Density-Estimation-Datasets/master"
 
 SOURCES = {
     "mnist": Source(
@@ -69,7 +69,7 @@ def _in_folder(name: str, file: str) -> Path:
             f"{source.address}{file} there, or unset {FOLDER_VARIABLE} to download it"
         )
     with reading(path) as opened:
-        if hashlib.file_digest(opened, "sha256").hexdigest() != source.files[file]:  # type: ignore[arg-type]
+        if hashlib.sha256(opened.read()).hexdigest() != source.files[file]:
             raise InputError(
                 "its checksum is not that of the published file; replace it, or give its path "
                 f"instead of the name {name}"

@@ -99,12 +99,16 @@ def number_rows(values: Numbers, name: str) -> Array:
         raise InputError(f"{name} must be rows of bits, got {shown(values)}; load_data reads files")
     if np.ma.is_masked(values):
         raise InputError(f"{name} has masked entries; fill them, or drop their rows")
-    table = checked_rows(np.asarray(values) if hasattr(values, "__array__") else values, name)
+    try:
+        table = np.asarray(values)
+    except ValueError:
+        raise InputError(f"{name} has rows of unequal length") from None
+    table = checked_rows(table, name)
     if table.ndim != 2 or not table.size:
         raise InputError(
             f"{name} must be a table with one example a row, and not empty; got shape {table.shape}"
         )
-    return table
+    return to_floats(table) if table.dtype == object else table
 
 
 def first_non_bit(table: Array) -> str | None:

@@ -3,19 +3,21 @@
 import gzip
 import io
 import math
-import re
 import zlib
-from collections.abc import Callable
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, BinaryIO
 
 import numpy as np
 
-from softdeep.learning.data.dataset import number_rows
+from softdeep.learning.data.binarization import ADVICE
+from softdeep.learning.data.dataset import SPLITS, number_rows
 from softdeep.regions.arrays import Array
 from softdeep.regions.errors import InputError, TooLargeError
-from softdeep.regions.formats.files import PathLike, read_text, reading
-from softdeep.regions.formats.table import parse_table
+from softdeep.regions.formats.containers import read_arrays
+from softdeep.regions.formats.files import PathLike, reading, text_pieces
+from softdeep.regions.formats.table import Table, table_in
+from softdeep.regions.formats.tables.options import Options
 from softdeep.regions.scalars import shown
 
 MAX_BYTES = 2_000_000_000
@@ -34,78 +36,55 @@ class Contents:
     notes: tuple[str, ...] = ()
 
 
-def read_data(path: PathLike) -> Contents:
-    """Return what a data file holds."""
+def read_data(path: PathLike, *, may_be_grey: bool, table: Mapping[str, Any]) -> Contents:
+    """Return what a data file holds; `table` has the options of `read_table`."""
     with reading(path) as file:
         data = _whole(file)
         if data.startswith(b"\x1f\x8b"):
             try:
                 data = _whole(gzip.GzipFile(fileobj=io.BytesIO(data)))
             except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-                raise InputError(f"this .gz file is damaged ({error})") from None
-        return _reader(data)(data)
+                raise InputError(f"this gzip file is damaged ({error})") from None
+        arrays = read_arrays(io.BytesIO(data))
+        is_idx = len(data) >= 4 and data[:2] == b"\0\0" and data[2] in _IDX_TYPES
+        if arrays is None and not is_idx:
+            return _from_text(data, may_be_grey, table)
+        if table:
+            raise InputError("this is not a text table, so the options for tables do not apply")
+        return _from_idx(data) if arrays is None else _from_named(arrays)
 
 
 def _whole(file: BinaryIO | gzip.GzipFile) -> bytes:
-    data = bytearray()
+    data = io.BytesIO()
     while chunk := file.read(1 << 24):
-        data += chunk
-        if len(data) > MAX_BYTES:
+        if data.tell() + len(chunk) > MAX_BYTES:
             raise TooLargeError(f"a data file may have {MAX_BYTES:,} bytes at most")
-    return bytes(data)
+        data.write(chunk)
+    return data.getvalue()
 
 
-def _reader(data: bytes) -> Callable[[bytes], Contents]:
-    if data.startswith(b"PK\x03\x04"):
-        raise InputError(
-            "this is an archive (.npz, .xlsx or .zip); save the rows as .npy or as a text table"
-        )
-    if data.startswith(b"\x93NUMPY"):
-        return _from_npy
-    if data.startswith(b"MATLAB ") and b"MAT-file" in data[:32]:
-        return _from_mat
-    is_idx = len(data) >= 4 and data[:2] == b"\0\0" and data[2] in _IDX_TYPES
-    return _from_idx if is_idx else _from_text
-
-
-def from_array(array: Any) -> Contents:
-    """Return a table, or a stack of images, as rows."""
-    if getattr(array, "ndim", 2) != 3:
-        return Contents({"train": number_rows(array, "the data")})
-    n_rows, height, width = array.shape
-    rows = number_rows(array.reshape(n_rows, height * width), "the data")
-    return Contents({"train": rows}, (height, width))
+def from_arrays(arrays: Mapping[str, Any]) -> Contents:
+    """Return the splits as rows; each is a table, or a stack of images."""
+    splits, shape = {}, None
+    for split, array in arrays.items():
+        if isinstance(array, np.ndarray) and array.ndim == 3:
+            shape = array.shape[1], array.shape[2]
+            array = array.reshape(len(array), math.prod(shape))
+        splits[split] = number_rows(array, "the data" if len(arrays) == 1 else split)
+    return Contents(splits, shape)
 
 
 def _from_idx(data: bytes) -> Contents:
     start, dtype = 4 + 4 * data[3], np.dtype(_IDX_TYPES[data[2]])
     shape = [int.from_bytes(data[i : i + 4]) for i in range(4, start, 4)]
-    if len(data) != start + math.prod(shape) * dtype.itemsize:
+    if len(data) != start + math.prod(shape) * dtype.itemsize or 0 in shape:
         raise InputError(f"this IDX file is damaged: its length does not fit shape {shown(shape)}")
     if len(shape) not in (2, 3):
         raise InputError(f"this IDX file has shape {shown(shape)}; it may be labels, not images")
-    return from_array(np.frombuffer(data, dtype, offset=start).reshape(shape))
+    return from_arrays({"train": np.frombuffer(data, dtype, offset=start).reshape(shape)})
 
 
-def _from_npy(data: bytes) -> Contents:
-    try:
-        array = np.load(io.BytesIO(data), allow_pickle=False)
-    except Exception as error:  # A damaged header raises errors of many kinds.
-        raise InputError(f"this .npy file is damaged, or holds objects ({error})") from None
-    if array.dtype.kind not in "biuf":
-        raise InputError(f"this .npy file holds {array.dtype}, and not real numbers")
-    return from_array(array)
-
-
-def _from_mat(data: bytes) -> Contents:
-    from scipy.io import loadmat  # Slow to import, and needed only here.
-
-    try:
-        arrays = {k: a for k, a in loadmat(io.BytesIO(data)).items() if not k.startswith("__")}
-    except NotImplementedError:
-        raise InputError("this is a version 7.3 .mat file; save it with -v7") from None
-    except Exception as error:  # SciPy's reader raises errors of many kinds.
-        raise InputError(f"this .mat file is damaged ({error})") from None
+def _from_named(arrays: dict[str, Array]) -> Contents:
     if "train_data" in arrays:
         keys = {split: key for split, key in _SILHOUETTE_KEYS.items() if key in arrays}
         splits = {split: number_rows(arrays[key], key) for split, key in keys.items()}
@@ -113,13 +92,16 @@ def _from_mat(data: bytes) -> Contents:
     batches = [a for key, a in arrays.items() if key.endswith("batchdata") and a.ndim == 3]
     if len(batches) == 1:
         # Salakhutdinov's layout is (row in batch, pixel, batch).
-        rows = number_rows(np.concatenate(batches[0].transpose(2, 0, 1)), "the batches")
+        size, width, count = batches[0].shape
+        rows = number_rows(batches[0].transpose(2, 0, 1).reshape(count * size, width), "the data")
         return Contents({"train": rows}, _square(rows))
-    if len(arrays) == 1 and next(iter(arrays.values())).ndim == 2:
-        return from_array(*arrays.values())
+    if len(arrays) == 1:
+        return from_arrays({"train": next(iter(arrays.values()))})
+    if "train" in arrays and arrays.keys() <= set(SPLITS):
+        return from_arrays(arrays)
     raise InputError(
-        "expected train_data (with val_data and test_data), one batchdata, or a single table; "
-        f"this .mat file has {shown(sorted(arrays))}"
+        "expected one array, or train, valid and test, or train_data, val_data and test_data, or "
+        f"one batchdata; this file has {shown(sorted(arrays))}"
     )
 
 
@@ -128,24 +110,21 @@ def _square(rows: Array) -> tuple[int, int] | None:
     return (side, side) if side * side == rows.shape[1] else None
 
 
-def _from_text(data: bytes) -> Contents:
-    if (bits := plain_bits(data)) is not None:
-        return Contents({"train": bits})
-    table = parse_table(read_text(io.BytesIO(data)))
+def _from_text(data: bytes, may_be_grey: bool, options: Mapping[str, Any]) -> Contents:
+    def read(numbers: str) -> Table:
+        pieces = text_pieces(io.BytesIO(data), MAX_BYTES)
+        return table_in(pieces, Options(numbers=numbers, **options))
+
+    # Bits come first, so that a row typed as 0110 is never taken for a number.
+    try:
+        table = read("bits")
+    except InputError as not_bits:
+        try:
+            table = read("floats")
+        except InputError as not_numbers:
+            raise (not_numbers if may_be_grey else not_bits) from None
+        if not may_be_grey:
+            raise InputError(f"{not_bits}. {ADVICE}") from None
     if not table.rows.size:
         raise InputError("this file holds no rows")
     return Contents({"train": table.rows}, notes=table.notes)
-
-
-def plain_bits(data: bytes) -> Array | None:
-    """Return a table of bare 0s and 1s, all lines laid out alike, at NumPy's speed; else None."""
-    first = re.match(rb"[01](?:([ ,\t])[01](?:\1[01])*+)? ?\r?\n", data)
-    if first is None or len(data) % first.end():
-        return None
-    lines = np.frombuffer(data, np.uint8).reshape(-1, first.end())
-    is_cell = lines[0] | 1 == ord("1")
-    # The characters 0 and 1 differ only in their last bit.
-    if not ((lines | is_cell) == (lines[0] | is_cell)).all():
-        return None
-    bits: Array = lines[:, is_cell] & 1
-    return bits

@@ -2,13 +2,16 @@
 
 import os
 import re
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 from softdeep.learning.data import catalogue, generated
 from softdeep.learning.data.binarization import binarized, check_binarization
 from softdeep.learning.data.dataset import SPLITS, Data, Dataset
-from softdeep.learning.data.files import Contents, from_array, read_data
+from softdeep.learning.data.files import Contents, from_arrays, read_data
 from softdeep.regions.errors import InputError
 from softdeep.regions.formats.files import as_path
 from softdeep.regions.scalars import shown
@@ -21,7 +24,7 @@ _SPLIT_WORDS = {
 }
 
 
-def load_data(source: Data, *, binarize: str | None = None) -> Dataset:
+def load_data(source: Data, *, binarize: str | None = None, **table: Any) -> Dataset:
     """Return a data set by name, from a file, from a folder of splits, or from an array.
 
     Parameters
@@ -29,12 +32,14 @@ def load_data(source: Data, *, binarize: str | None = None) -> Dataset:
     source
         ``"bars-and-stripes[:SIDE]"``, ``"shifting-bar[:LENGTH[,BAR]]"`` and ``"parity[:BITS]"``
         are generated. ``"mnist"``, ``"caltech"`` and ``"nltcs"`` are read from the folder that
-        ``SOFTDEEP_DATA`` names, or else downloaded once. A file may be IDX, .mat, .npy, .amat or a
+        ``SOFTDEEP_DATA`` names, or else downloaded once. A file may be IDX, .mat, .npy, .npz or a
         text table, gzipped or not. A folder has files with train, valid and test in their names.
     binarize
         Needed if there are values other than 0 and 1. ``"threshold"`` cuts at half the scale (1,
         or 255 for 8-bit grey), ``"threshold:T"`` makes values above T ones, and
         ``"stochastic[:SEED]"`` draws each bit once, with its grey value as the probability.
+    **table
+        How to read a text table that is ambiguous, as in docs/tables.md: ``header=True`` and so on.
 
     Examples
     --------
@@ -45,39 +50,45 @@ def load_data(source: Data, *, binarize: str | None = None) -> Dataset:
     ([[0, 1]], 'threshold:0.5')
     """
     check_binarization(binarize)
+    is_name = isinstance(source, str) and (
+        source in catalogue.SOURCES or source.partition(":")[0] in generated.NAMES
+    )
+    if table and (is_name or not isinstance(source, str | os.PathLike)):
+        raise InputError(f"{', '.join(table)}: the options for tables apply only to a text file")
+    read = partial(read_data, may_be_grey=binarize is not None, table=table)
     if isinstance(source, Dataset):
         return source
     if not isinstance(source, str | os.PathLike):
-        name, contents = "the data", from_array(source)
-    elif isinstance(source, str) and source.partition(":")[0] in generated.NAMES:
-        return generated.generate(source)
-    elif isinstance(source, str) and source in catalogue.SOURCES:
-        name, contents = source, _published(source)
+        name, contents = "the data", from_arrays({"train": source})
+    elif not is_name:
+        name, contents = os.fspath(source), _joined(_files_at(as_path(source)), read)
+    elif source in catalogue.SOURCES:
+        name, contents = str(source), _published(str(source), read)
     else:
-        name, contents = os.fspath(source), _at(as_path(source))
+        return generated.generate(str(source))
     splits, binarization = binarized(contents.splits, binarize, name)
     train, valid, test = splits["train"], splits.get("valid"), splits.get("test")
     layout = contents.image_shape, contents.pixel_order
     return Dataset(name, train, valid, test, binarization, *layout, contents.notes)
 
 
-def _published(name: str) -> Contents:
+def _published(name: str, read: Callable[[Path], Contents]) -> Contents:
     paths = catalogue.files_of(name)
     if name != "mnist":
-        return _joined(dict(zip(SPLITS, paths, strict=False)))
-    contents = _joined(dict(zip(("train", "test"), paths, strict=True)))
+        return _joined(dict(zip(SPLITS, paths, strict=False)), read)
+    contents = _joined(dict(zip(("train", "test"), paths, strict=True)), read)
     rows = contents.splits["train"]
     held_out = {"train": rows[:-_MNIST_VALID], "valid": rows[-_MNIST_VALID:]}
     return replace(contents, splits=contents.splits | held_out)
 
 
-def _at(path: Path) -> Contents:
+def _files_at(path: Path) -> dict[str, Path]:
     if os.path.isdir(path):
-        return _joined(_split_files(path))
+        return _split_files(path)
     if not os.path.lexists(path) and not path.suffix and len(path.parts) == 1:
         names = ", ".join([*generated.NAMES, *catalogue.SOURCES])
         raise InputError(f"{shown(str(path))} is no file, and none of the data sets {names}")
-    return _joined({"train": path})
+    return {"train": path}
 
 
 def _split_files(folder: Path) -> dict[str, Path]:
@@ -101,9 +112,9 @@ def _split_files(folder: Path) -> dict[str, Path]:
     return found
 
 
-def _joined(paths: dict[str, Path]) -> Contents:
+def _joined(paths: dict[str, Path], read: Callable[[Path], Contents]) -> Contents:
     """Return the contents of one file, or of a file for each split."""
-    parts = {split: read_data(path) for split, path in paths.items()}
+    parts = {split: read(path) for split, path in paths.items()}
     notes = tuple(f"{paths[split]}: {note}" for split in parts for note in parts[split].notes)
     if len(parts) == 1:
         return replace(parts["train"], notes=notes)

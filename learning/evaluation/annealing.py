@@ -38,8 +38,9 @@ def softplus_gain(inputs: Array, changes: Array) -> Array:
         return gains
     first = sigmoid(inputs)
     first *= changes
-    gains = first.sum(axis=0) - (_column_dots(first, changes) - _column_dots(first, first)) / 2
-    return gains
+    second = _column_dots(first, changes) - _column_dots(first, first)
+    series: Array = first.sum(axis=0) - second / 2
+    return series
 
 
 def log_weights(

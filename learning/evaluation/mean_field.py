@@ -45,7 +45,8 @@ def _bound(network: Network, visible: Array, bias: Array, means: Array) -> Array
 
     own = (means * bias + entr(means) + entr(1 - means)).sum(axis=0)
     scores: Array = network.bias[: len(visible), 0] @ visible + network.hidden.pair_scores(means)
-    return scores + own  # type: ignore[no-any-return]
+    scores += own
+    return scores
 
 
 def mean_field_bounds(machine: Machine, rows: Array) -> Array:

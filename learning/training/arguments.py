@@ -23,8 +23,10 @@ def chosen_architecture(
     if start is not None:
         check_machine(start)
         sizes = start.layers[1:] if sizes is None else sizes
-        if kind is None:
-            kind = list(start.architecture.masks) or "sdbm"
+        if kind is None and start.architecture.masks:
+            kind = start.architecture
+        if (n_visible, *sizes) != start.layers:
+            raise InputError(f"start has layers {start.layers}, and not {(n_visible, *sizes)}")
     if not isinstance(kind, Architecture):
         sizes = ((16,) if kind == "rbm" else (8, 8)) if sizes is None else sizes
         kind = Architecture((n_visible, *sizes), "sdbm" if kind is None else kind)
@@ -45,8 +47,6 @@ def _sizes(hidden: int | Iterable[int]) -> tuple[int, ...]:
 
 
 def _check_start(start: Machine, architecture: Architecture) -> None:
-    if start.layers != architecture.layers:
-        raise InputError(f"start has layers {start.layers}, and not {architecture.layers}")
     for pair, used in start.architecture.masks.items():
         if pair not in architecture.masks or (used & ~architecture.masks[pair]).any():
             raise InputError(f"start has weights in block {pair} that the architecture forbids")

@@ -13,6 +13,7 @@ from softdeep.learning.training.history import Record
 from softdeep.learning.training.trainer import Trainer
 from softdeep.regions.arrays import Array
 from softdeep.regions.errors import InputError
+from softdeep.regions.formats.containers import read_arrays
 from softdeep.regions.formats.files import PathLike, as_path, reading, writing
 from softdeep.regions.machines.architecture import Architecture
 from softdeep.regions.scalars import shown
@@ -46,7 +47,7 @@ class Checkpoint:
     def save(self, history: list[Record]) -> None:
         """Replace the file, in one step, with the present state."""
         trainer = self._trainer
-        words = trainer.noise.rng.bit_generator.state
+        words = dict(trainer.noise.rng.bit_generator.state)
         header = {
             "format": FORMAT,
             "run": self._identity,
@@ -64,14 +65,14 @@ class Checkpoint:
         if not os.path.exists(self.path):
             return []
         with reading(self.path) as file:
+            stored = read_arrays(file) or {}
             try:
-                with np.load(file, allow_pickle=False) as stored:
-                    header = json.loads(stored["checkpoint"].item())
-                    self._check(header, check_seed)
-                    return self._load(header, stored)
+                header = json.loads(stored["checkpoint"].item())
+                self._check(header, check_seed)
+                return self._load(header, stored)
             except InputError:
                 raise
-            except Exception:  # zipfile, NumPy and json raise errors of many kinds on damage.
+            except (KeyError, TypeError, ValueError, OverflowError, RecursionError):
                 raise InputError(
                     "this is not a training checkpoint, or it is damaged; it was left as it is, "
                     "so delete it or choose another name"
@@ -97,7 +98,7 @@ class Checkpoint:
                 "arguments to resume it, or choose another name"
             )
 
-    def _load(self, header: dict[str, Any], stored: Any) -> list[Record]:
+    def _load(self, header: dict[str, Any], stored: dict[str, Array]) -> list[Record]:
         trainer = self._trainer
         for name, array in trainer.arrays().items():
             np.copyto(array, stored[name].reshape(array.shape), casting="equiv")

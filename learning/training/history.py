@@ -43,7 +43,8 @@ class Monitor:
     """What is measured along one run."""
 
     def __init__(self, architecture: Architecture, train: Array, valid: Array | None) -> None:
-        self._architecture, self._tables = architecture, [train] + [valid] * (valid is not None)
+        self._architecture = architecture
+        self._tables = [train] if valid is None else [train, valid]
         self._probe = train[:: -(-len(train) // _RECONSTRUCTED_ROWS)]
         self._tallies: list[exact.Tally] | None = None
 
@@ -64,7 +65,7 @@ class Monitor:
         return exact.log_likelihoods(network.to_machine(), self._tallies) if self._tallies else []
 
     def _cheap_tallies(self) -> list[exact.Tally]:
-        """Return the rows to score, or none. Every allowed link counts, as any may come into use."""
+        """Return the rows to score, or none. Every allowed link counts, as any may be used."""
         partition_terms, row_terms = exact.terms(self._architecture)
         if partition_terms > _MAX_TERMS:
             return []

@@ -94,7 +94,8 @@ def train(
         ``"default"``, ``"paper-mnist"``, ``"paper-caltech"`` or a Settings. The arguments from
         `updates` to `dtype` override it; `Settings` describes them.
     start
-        A machine to go on from, in place of random weights.
+        A machine to go on from, in place of random weights. Without `kind`, its zero weights stay
+        zero, unless it has no others.
     valid
         Rows for the validation curve; by default those of a Dataset.
     callback, record_every

@@ -31,7 +31,7 @@ class Settings:
         Whether units are centred, and how fast their offsets follow their means on the data.
     """
 
-    updates: int = 100_000
+    updates: int = 50_000
     batch_size: int = 100
     positive_sweeps: int = 2
     negative_sweeps: int = 5

@@ -1,0 +1,74 @@
+"""The argument DATA, and checks on files to write."""
+
+import os
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from softdeep.cli.options import table_options
+from softdeep.cli.terminal import note, showing_progress
+
+if TYPE_CHECKING:
+    from softdeep.learning import Dataset
+
+DATA_HELP = (
+    "DATA is a file (a 0/1 table, IDX, .mat, .npy, .npz), a folder of splits, a generated set "
+    "(bars-and-stripes:4, shifting-bar:9,3, parity:5), or mnist, caltech or nltcs, which are read "
+    "from the folder $SOFTDEEP_DATA or else downloaded once."
+)
+FIGURE_SUFFIXES = (".pdf", ".svg", ".png", ".csv")
+
+
+def data_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Give a command `binarize` and `table`, which say how to read its data."""
+    binarize = click.option(
+        "--binarize",
+        metavar="HOW",
+        help="Make bits of grey values: threshold, threshold:T, stochastic or stochastic:SEED.",
+    )
+    return binarize(table_options(command))
+
+
+def data_from(source: str, binarize: str | None, table: Mapping[str, Any]) -> "Dataset":
+    """Return the data set that DATA names, and print the notes on how it was read."""
+    from softdeep.learning import load_data
+
+    with showing_progress():
+        data = load_data(source, binarize=binarize, **table)
+    for text in data.notes:
+        note(text)
+    return data
+
+
+def check_outputs(
+    outputs: Mapping[str, tuple[str | None, tuple[str, ...]]], *inputs: str | None
+) -> None:
+    """Refuse, before any long work, a file that cannot be written or would destroy another.
+
+    `outputs` has each option's path, and the endings that it may have if they matter.
+    """
+    from softdeep.cli.arguments import check_not_input
+    from softdeep.regions import InputError
+    from softdeep.regions.formats.files import as_path
+
+    read = [path for path in inputs if path]
+    taken: dict[Path, str] = {}
+    for option, (path, suffixes) in outputs.items():
+        if path is None:
+            continue
+        target = Path(os.path.realpath(as_path(path)))
+        if suffixes and Path(path).suffix.lower() not in suffixes:
+            raise InputError(f"{option} {path}: end the name with one of {', '.join(suffixes)}")
+        is_device = os.path.exists(path) and not os.path.isfile(path)
+        is_writable = os.path.isdir(target.parent) and os.access(target.parent, os.W_OK)
+        if os.path.isdir(target) or not (is_device or is_writable):
+            reason = (
+                "it is a folder" if os.path.isdir(target) else "its folder is missing or locked"
+            )
+            raise InputError(f"cannot write {path}: {reason}")
+        if target in taken:
+            raise InputError(f"{taken[target]} and {option} name the same file")
+        taken[target] = option
+        check_not_input(path, read)

@@ -1,0 +1,143 @@
+"""`softdeep train`."""
+
+import re
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from softdeep.cli.learning.options import (
+    DATA_HELP,
+    FIGURE_SUFFIXES,
+    check_outputs,
+    data_from,
+    data_options,
+)
+from softdeep.cli.terminal import (
+    FAILED,
+    json_option,
+    note,
+    print_json,
+    print_table,
+    printable,
+    seed_option,
+    showing_progress,
+)
+
+if TYPE_CHECKING:
+    from softdeep.learning import Training
+
+_MODEL_SUFFIXES = (".npz", ".json", ".safetensors", ".mat")
+
+
+def _sizes(context: click.Context, option: click.Parameter, text: str | None) -> list[int] | None:
+    if text is not None and not re.fullmatch(r"\s*[0-9]{1,9}(\s*,\s*[0-9]{1,9})*\s*", text):
+        raise click.BadParameter("write the sizes of the layers like 16,8.")
+    return None if text is None else [int(size) for size in text.split(",")]
+
+
+@click.command(epilog=DATA_HELP)
+@click.argument("source", metavar="DATA")
+@click.option("--kind", type=click.Choice(["rbm", "dbm", "sdbm"]), help="[default: sdbm]")
+@click.option(
+    "--hidden", callback=_sizes, metavar="N,N", help="Hidden layers.  [default: 8,8; RBM: 16]"
+)
+@click.option("--out", required=True, metavar="MODEL", help="Where to save it, as .npz or .json.")
+@seed_option
+@click.option(
+    "--preset",
+    type=click.Choice(["default", "paper-mnist", "paper-caltech"]),
+    default="default",
+    help="Values for the ten options below; see docs/learning.md.",
+)
+@click.option("--updates", type=int, metavar="N", help="Number of parameter updates.")
+@click.option("--batch-size", type=int, metavar="N", help="Rows, and negative chains, an update.")
+@click.option("--positive-sweeps", type=int, metavar="N", help="Clamped Gibbs sweeps an update.")
+@click.option("--negative-sweeps", type=int, metavar="N", help="Free Gibbs sweeps an update.")
+@click.option("--learning-rate", type=float, help="The first rate; it falls linearly to zero.")
+@click.option("--l2", type=float, help="Strength of the L2 penalty on block (1,0).")
+@click.option("--eta", type=float, help="How much less the upper blocks decay; 0 is plain L2.")
+@click.option("--centering/--no-centering", default=None, help="Centre units on their means.")
+@click.option("--offset-rate", type=float, help="How fast the centres follow the means.")
+@click.option("--dtype", type=click.Choice(["float32", "float64"]), help="Precision.")
+@click.option("--start", metavar="MODEL", help="Go on from this machine, with its links.")
+@click.option("--checkpoint", metavar="FILE", help="Keep the run here, and resume it if it exists.")
+@click.option("--curves", metavar="FILE", help="Draw learning curves: .pdf, .svg, .png or .csv.")
+@data_options
+@json_option
+def train(
+    source: str,
+    out: str,
+    seed: int,
+    start: str | None,
+    checkpoint: str | None,
+    curves: str | None,
+    binarize: str | None,
+    table: dict[str, Any],
+    as_json: bool,
+    **options: Any,
+) -> int:
+    """Train an RBM, a DBM or an sDBM on binary data."""
+    from softdeep import learning, regions
+    from softdeep.cli.arguments import machine_from
+
+    outputs = {"--out": (out, _MODEL_SUFFIXES), "--curves": (curves, FIGURE_SUFFIXES)}
+    check_outputs(outputs | {"--checkpoint": (checkpoint, ())}, source, start)
+    first = None if start is None else machine_from(start)
+    data = data_from(source, binarize, table)
+    try:
+        with showing_progress():
+            run = learning.train(data, start=first, checkpoint=checkpoint, rng=seed, **options)
+    except learning.DivergenceError as error:
+        click.echo(f"softdeep: {printable(str(error))}", err=True)
+        return FAILED
+    regions.save(run.machine, out)
+    if curves is not None:
+        from softdeep.figures.export import save_figure
+        from softdeep.figures.learning.curves import plot_learning_curves
+
+        save_figure(plot_learning_curves(run), curves)
+    _remark(run)
+    if as_json:
+        print_json(_document(run) | {"out": out, "seed": seed, "binarization": data.binarization})
+    else:
+        print_table([*_lines(run), ("saved as", printable(out))])
+    return 0
+
+
+def _remark(run: "Training") -> None:
+    last, curve = run.history[-1], [r.valid_log_likelihood for r in run.history]
+    if last.train_log_likelihood is None:
+        note("this machine is too large to score as it trains; use softdeep evaluate")
+    elif last.train_log_likelihood < (run.history[0].train_log_likelihood or 0) - 0.1:
+        note("the likelihood fell in training; try a lower --learning-rate, or more sweeps")
+    elif curve[-1] is not None and curve[-1] < max(v for v in curve if v is not None) - 0.1:
+        note("the validation likelihood was higher earlier on; try fewer --updates or more --l2")
+
+
+def _lines(run: "Training") -> list[tuple[str, str]]:
+    shape, last = run.architecture, run.history[-1]
+    layers = "-".join(map(str, shape.layers))
+    scores = {"training": last.train_log_likelihood, "validation": last.valid_log_likelihood}
+    return [
+        ("machine", f"{shape.kind} {layers}, {shape.n_parameters:,} parameters"),
+        ("data", printable(run.data or "")),
+        ("updates", f"{run.update:,}"),
+        *((f"{k} log-likelihood", f"{v:.4f} (exact)") for k, v in scores.items() if v is not None),
+    ]
+
+
+def _document(run: "Training") -> dict[str, Any]:
+    history = [
+        asdict(r) | {"weight_sizes": {f"{k},{l}": s for (k, l), s in r.weight_sizes.items()}}
+        for r in run.history
+    ]
+    return {
+        "kind": run.architecture.kind,
+        "layers": run.architecture.layers,
+        "data": run.data,
+        "settings": asdict(run.settings),
+        "train_log_likelihood": run.history[-1].train_log_likelihood,
+        "valid_log_likelihood": run.history[-1].valid_log_likelihood,
+        "history": history,
+    }

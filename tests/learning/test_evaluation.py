@@ -1,0 +1,186 @@
+import math
+from itertools import product
+from unittest import mock
+
+import numpy as np
+import pytest
+from enumerated import log_chances, log_z, skip_machine
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.optimize import minimize
+from scipy.special import entr, expit
+
+from softdeep import learning, regions
+from softdeep.learning.evaluation import ais, annealing, likelihood
+from softdeep.learning.evaluation.mean_field import mean_field_bounds
+
+MACHINE = skip_machine()
+ROWS = np.array([[0, 1, 1, 0], [1, 1, 1, 0], [1, 1, 1, 0], [0, 1, 0, 1]], np.uint8)
+
+
+def test_small_machines_are_scored_exactly():
+    result, expected = learning.evaluate(MACHINE, ROWS), log_chances(MACHINE, ROWS)
+    assert (result.method, result.interval, result.effective_sample_size) == ("exact", None, None)
+    assert result.rows == pytest.approx(expected)
+    assert result.log_likelihood == pytest.approx(expected.mean())
+    assert result.log_partition == pytest.approx(log_z(MACHINE))
+    assert result.standard_error == pytest.approx(expected.std(ddof=1) / 2)
+    assert learning.evaluate(MACHINE, ROWS[:1]).standard_error is None
+
+
+@pytest.mark.parametrize("reverse", [False, True])
+@pytest.mark.parametrize(
+    "machine",
+    [
+        MACHINE,
+        skip_machine((4, 2, 2, 5)),
+        skip_machine((4, 2, 5, 2)),
+        skip_machine(kind="dbm"),
+        skip_machine((4, 6), "rbm"),
+    ],
+    ids=["visible summed", "top summed", "middle summed", "dbm", "rbm"],
+)
+def test_ais_is_unbiased_on_a_short_path_and_needs_every_block(machine, reverse):
+    """Errors of order that a long path would hide show on a short one with many runs."""
+    found = learning.estimate_log_partition(
+        machine, ROWS, runs=40_000, steps=8, reverse=reverse, rng=0
+    )
+    low, high = found.interval
+    assert low < log_z(machine) < high < low + 0.06
+    assert found.start == ("exact samples" if reverse else "base")
+    for pair in machine.weights:
+        assert not low < log_z(machine.replace(weights={pair: None})) < high
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_a_long_path_is_accurate_in_both_directions(dtype):
+    result = learning.evaluate(MACHINE, ROWS, method="ais", steps=1500, dtype=dtype, rng=0)
+    truth = log_chances(MACHINE, ROWS).mean()
+    assert (result.method, result.warnings) == ("ais", ())
+    assert result.interval[0] < truth < result.interval[1] < result.interval[0] + 0.06
+    assert result.reverse_log_likelihood == pytest.approx(truth, abs=0.03)
+    assert result.effective_sample_size > 95
+
+
+def test_reverse_ais_from_chains_agrees_where_they_mix():
+    with mock.patch.object(ais, "can_list", return_value=False):
+        found = learning.estimate_log_partition(MACHINE, ROWS, steps=300, reverse=True, rng=0)
+    assert found.start == "chains"
+    assert found.interval[0] < log_z(MACHINE) < found.interval[1]
+
+
+def test_a_missed_mode_is_flagged_although_the_interval_is_narrow():
+    """One state holds nearly all the mass, behind a barrier that no chain from noise crosses."""
+    machine = regions.rbm(np.full((1, 40), 10.0), np.zeros(40), [-352.0])
+    with pytest.warns(learning.EstimateWarning, match="disagree"):
+        result = learning.evaluate(
+            machine, [[1] * 40], method="ais", base="uniform", steps=200, rng=0
+        )
+    truth = np.logaddexp(40 * np.log(2), 40 * np.logaddexp(0, 10) - 352)
+    assert result.forward.interval[1] < truth - 15
+    assert result.forward.effective_sample_size > 10
+    assert result.reverse.log_partition > truth
+
+
+def test_the_interval_is_formed_on_z():
+    # The weights 1, 1, 1, 2 have mean 5/4, and standard error 1/4.
+    mean, low, high, effective = ais.summary(1000 + np.log([1, 1, 1, 2]))
+    assert np.exp(np.array([mean, low, high]) - 1000) == pytest.approx([1.25, 0.5, 2])
+    assert effective == pytest.approx(25 / 7)
+    assert ais.summary(np.array([0.0, -50, -50]))[1] == -math.inf
+
+
+def test_doubts_name_their_causes():
+    def at(value, reach, effective=80):
+        interval = value - reach, value + reach
+        return learning.PartitionEstimate(value, interval, effective, 100, 10, "data", "base")
+
+    assert likelihood.doubts_about(at(5, 0.1), at(5.15, 0.1)) == ()
+    assert "disagree by 0.30" in likelihood.doubts_about(at(5, 0.1), at(5.3, 0.1))[0]
+    assert "disagree by 1.50" in likelihood.doubts_about(at(5, 1), at(3.5, 1))[0]
+    assert "only 3.0 of 100" in likelihood.doubts_about(at(5, 1, 3), None)[0]
+
+
+@given(st.integers(0, 99), st.sampled_from([1e-7, 1e-4, 9e-3, 0.02, 3.0]), st.floats(-12, 12))
+def test_the_gain_in_float32_is_that_in_float64(seed, size, centre):
+    rng = np.random.default_rng(seed)
+    inputs = rng.normal(centre, 2, (200, 3)).astype(np.float32)
+    changes = rng.uniform(-size / 2, size, (200, 3)).astype(np.float32)
+    expected = np.logaddexp(0, inputs, dtype=float) - np.logaddexp(
+        0, inputs.astype(float) - changes
+    )
+    found = annealing.softplus_gain(inputs, changes)
+    assert found == pytest.approx(expected.sum(axis=0), abs=200 * size * 2e-5)
+
+
+def test_mean_field_is_the_best_product_bound():
+    rows, machine = np.array(list(product((0, 1), repeat=4)), np.uint8), skip_machine(size=1.5)
+    bounds = mean_field_bounds(machine, rows)
+    assert (bounds < log_chances(machine, rows) + log_z(machine)).all()
+
+    def free_energy(logits, v):
+        x = [v, *np.split(expit(logits), 3)]
+        score = sum(x[k] @ w @ x[l] for (k, l), w in machine.weights.items())
+        score += sum(map(np.dot, x, machine.biases))
+        return -score - (entr(expit(logits)) + entr(expit(-logits))).sum()
+
+    for row in (0, 6, 13):
+        best = min(minimize(free_energy, np.full(9, s), (rows[row],)).fun for s in (-2.0, 0, 2))
+        assert bounds[row] == pytest.approx(-best, abs=1e-4)
+
+
+def test_mean_field_is_exact_for_an_rbm_over_many_rows():
+    machine, rows = skip_machine((4, 5), "rbm"), np.tile(ROWS, (70, 1))
+    assert mean_field_bounds(machine, rows) == pytest.approx(
+        log_chances(machine, rows) + log_z(machine)
+    )
+
+
+@pytest.mark.parametrize(
+    ("layers", "kind", "method"),
+    [
+        ((784, 10), "rbm", "exact"),
+        ((6, 300), "rbm", "exact"),
+        ((70, 70), "rbm", "ais"),
+        ((40, 40, 3), "dbm", "ais"),
+        ((40, 40, 40), "sdbm", "ais+mean-field"),
+    ],
+)
+def test_the_method_is_chosen_by_cost(layers, kind, method):
+    machine, rows = skip_machine(layers, kind, size=0.01), np.eye(3, layers[0])
+    assert learning.evaluate(machine, rows, steps=50, reverse=False, rng=0).method == method
+
+
+def test_an_exact_log_z_with_mean_field_gives_a_true_bound():
+    machine, rows = skip_machine((6, 3, 3)), np.array(list(product((0, 1), repeat=6)))
+    with mock.patch.object(likelihood, "_CHEAP_TERMS", 1000):
+        result = learning.evaluate(machine, rows)
+    assert result.method == "mean-field"
+    assert (result.rows < log_chances(machine, rows)).all()
+
+
+def test_a_dataset_gives_its_test_rows_its_training_rates_and_its_binarization():
+    data = learning.Dataset("toy", ROWS, test=1 - ROWS, binarization="threshold:3")
+    result = learning.evaluate(MACHINE, data, method="ais", steps=30, reverse=False, rng=5)
+    assert (result.split, result.data) == ("test", "toy (binarization: threshold:3)")
+    assert result.forward == learning.estimate_log_partition(MACHINE, ROWS, steps=30, rng=5)
+    assert learning.evaluate(MACHINE, data).rows == pytest.approx(log_chances(MACHINE, 1 - ROWS))
+    with pytest.raises(regions.InputError, match="no split 'valid', only train, test"):
+        learning.evaluate(MACHINE, data, split="valid")
+
+
+@pytest.mark.parametrize(
+    ("machine", "options", "cause"),
+    [
+        (skip_machine((5, 2)), {}, "rows of 4 bits, where 5"),
+        (skip_machine((4, 70, 70)), {"method": "exact"}, "too large"),
+        (MACHINE, {"method": "raise"}, "method must be"),
+        (MACHINE, {"runs": 1}, "runs must be"),
+        (MACHINE, {"steps": 10**12}, "at most"),
+        (MACHINE, {"base": "rates"}, "base must be"),
+        (MACHINE, {"split": "test"}, "needs a Dataset"),
+    ],
+)
+def test_bad_arguments_are_refused(machine, options, cause):
+    with pytest.raises(regions.InputError, match=cause):
+        learning.evaluate(machine, ROWS, **options)
