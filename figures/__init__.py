@@ -3,6 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from softdeep.figures.explorer import explore
 from softdeep.figures.export import save_figure
 from softdeep.figures.plots.landscape import plot_free_energy, plot_regions
 from softdeep.figures.plots.network import plot_network
@@ -13,6 +14,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "draw_figure",
+    "explore",
     "figure_names",
     "plot_free_energy",
     "plot_network",

@@ -7,6 +7,7 @@ from typing import Any
 
 import matplotlib.style
 from matplotlib.axes import Axes
+from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
 
 from softdeep.regions import InputError
@@ -17,8 +18,9 @@ from softdeep.regions.scalars import shown
 BLUE, VERMILION, SKY, ORANGE, GREEN = "#0072b2", "#d55e00", "#56b4e9", "#e69f00", "#009e73"
 INK, GREY = "#111111", "#b0b0b0"
 FILLS = ("#d3e9f7", "#fbe3b3", "#c4e8dc", "#f1d7e5", "#f7f3c4", "#e2e2e2", "#f4cdb0")
-# Its lightness rises steadily, so it reads the same in grey.
-COLOUR_MAP = "viridis"
+# Its lightness rises steadily, so it reads the same in grey. Boundaries crowd where F is highest,
+# so they are drawn dark, and the darkest quarter is left out for them to show everywhere.
+COLOUR_MAP = ListedColormap(matplotlib.colormaps["viridis"](range(64, 256)), "softdeep")
 
 # Keywords for `ax.plot`. Dashes and markers repeat what the colour says, for print in grey.
 SERIES: tuple[dict[str, Any], ...] = (

@@ -2,6 +2,7 @@
 
 import click
 
+from softdeep.cli.drawing.explorer import explore
 from softdeep.cli.drawing.pictures import figures, plot
 
-COMMANDS: list[click.Command] = [figures, plot]
+COMMANDS: list[click.Command] = [explore, figures, plot]

@@ -58,7 +58,7 @@ def plot_regions(
     scene = Scene.of(machine, domain, window, points)
     ax = axes_or_new(ax)
     if scene.contents is None:
-        maps.draw_boundaries(ax, scene.boundaries, INK)
+        maps.draw_boundaries(ax, scene.boundaries)
     elif scene.window.section.dimension == 2:
         counted = scene.contents.counted(scene.count) if is_finite(domain) else None
         maps.draw_polygons(ax, scene.contents, counted)
@@ -93,7 +93,7 @@ def draw_free_energy(ax: Axes, scene: "Scene", temperature: Exact, *, gap: bool 
     """Draw F over a scene or, with `gap`, F̂ − F in its heat map."""
     if scene.contents is None:
         maps.draw_heat_map(ax, scene.window, temperature, gap=gap)
-        maps.draw_boundaries(ax, scene.boundaries, "white")
+        maps.draw_boundaries(ax, scene.boundaries)
     elif scene.window.section.dimension == 2:
         maps.draw_heat_map(ax, scene.window, temperature, gap=gap)
         maps.draw_outlines(ax, scene.contents)

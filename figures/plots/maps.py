@@ -30,7 +30,7 @@ def draw_heat_map(ax: Axes, window: Window, temperature: Exact, *, gap: bool) ->
 
 def draw_outlines(ax: Axes, contents: Contents) -> None:
     """Draw the regions' boundaries over a heat map."""
-    _add_polygons(ax, contents, ["none"], "white")
+    _add_polygons(ax, contents, ["none"])
 
 
 def draw_polygons(
@@ -45,25 +45,25 @@ def draw_polygons(
         fills = [FILLS[colours[i]] for i in graph]
     else:
         fills = [_COUNTED if counts else "white" for counts in counted]
-    states = _add_polygons(ax, contents, fills, INK)
+    states = _add_polygons(ax, contents, fills)
     if labelled and len(states) <= _LABELLED_UP_TO:
         for corners, state in zip(contents.tiles.polygons, states, strict=True):
             ax.add_artist(RegionLabel(corners, state, size="small", color=INK))
 
 
-def draw_boundaries(ax: Axes, segments: Array, colour: str) -> None:
+def draw_boundaries(ax: Axes, segments: Array) -> None:
     """Draw an RBM's boundaries, where they are too many to show the regions one by one."""
     ax.add_collection(
-        LineCollection(list(segments), colors=colour, linewidths=0.2, alpha=0.6, gid="boundaries")
+        LineCollection(list(segments), colors=INK, linewidths=0.2, alpha=0.6, gid="boundaries")
     )
 
 
-def _add_polygons(ax: Axes, contents: Contents, fills: list[str], edge: str) -> list[str]:
+def _add_polygons(ax: Axes, contents: Contents, fills: list[str]) -> list[str]:
     layers, size = contents.window.section.machine.layers, len(contents.regions)
     states = [state_text(region.state, layers) for region in contents.regions]
     width = 0.8 if size <= 100 else 0.4 if size <= 2000 else 0.15
     shapes = PolyCollection(
-        contents.tiles.polygons, facecolors=fills, edgecolors=edge, linewidths=width, gid="regions"
+        contents.tiles.polygons, facecolors=fills, edgecolors=INK, linewidths=width, gid="regions"
     )
     describe(shapes, states)
     ax.add_collection(shapes)

@@ -1,0 +1,34 @@
+"""The live region explorer. It shows what the library computes, and computes nothing itself."""
+
+from importlib.util import find_spec
+from typing import Any
+
+from softdeep.regions import Machine, SoftdeepError
+from softdeep.regions.arrays import Numbers
+
+
+def explore(machine: Machine | None = None, *, data: Numbers = None) -> Any:
+    """Return the explorer, which shows itself as the last line of a notebook's cell.
+
+    It starts from `machine`, or from a random one. `data` has rows to lay over the picture, and to
+    choose planes through. The explorer's attribute `machine` is the machine as it has been edited.
+    It needs the ``explore`` extra, and no internet.
+    """
+    check_installed()
+    import panel
+
+    from softdeep.figures.explorer.page import Explorer
+    from softdeep.figures.explorer.settings import Settings
+
+    settings = Settings.of(machine, data)
+    panel.extension(inline=True)
+    return Explorer(settings, height=720)
+
+
+def check_installed() -> None:
+    """Say how to install the explorer's libraries, if they are missing."""
+    if find_spec("panel") is None or find_spec("bokeh") is None:
+        raise SoftdeepError(
+            "the explorer needs Panel and Bokeh; in a clone of softdeep, run: "
+            'pip install ".[explore]"'
+        )

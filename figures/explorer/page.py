@@ -1,0 +1,157 @@
+"""The page: controls on the left, pictures on the right, and a line of status with the downloads."""
+
+import asyncio
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from html import escape
+from typing import Any
+
+import panel as pn
+from bokeh.events import RangesUpdate
+from bokeh.models import Range1d
+from panel.io.state import set_curdoc
+
+from softdeep.figures.explorer import downloads
+from softdeep.figures.explorer.canvas import Canvas
+from softdeep.figures.explorer.controls import MachineControls, PictureControls
+from softdeep.figures.explorer.session import Session
+from softdeep.figures.explorer.settings import Settings
+from softdeep.figures.explorer.stages import Result
+from softdeep.figures.explorer.widgets import Saver, button, text_pane
+from softdeep.figures.explorer.worker import Job, Post
+from softdeep.figures.plots.section import floats
+from softdeep.regions import Box, InputError, Machine
+
+
+class Explorer(pn.viewable.Viewer):  # type: ignore[misc]
+    """The explorer for one user. Without a `height` it fills the window.
+
+    `post` runs a function on the page's thread; the default suits a server and a notebook.
+    """
+
+    def __init__(
+        self, settings: Settings, *, height: int | None = None, post: Post | None = None
+    ) -> None:
+        super().__init__()
+        self.session = Session(settings, self, post or self._poster())
+        self.controls, self.picture = MachineControls(self.session), PictureControls(self.session)
+        self.canvases: dict[str, Canvas] = {}
+        self._ranges: list[Range1d] = []
+        self._framed: Box | None = None
+        self._pictures = pn.Row(sizing_mode="stretch_both")
+        self.status_line = text_pane("status", align="center")
+        self._cancel = button("Cancel", self.session.cancel, color="danger", visible=False)
+        self._saver = Saver(width=0, height=0, margin=0)
+        self._format = pn.widgets.Select(
+            options=["pdf", "svg", "png", "csv"], width=70, margin=(3, 5, 3, 0)
+        )
+        self._certify = button("Certificate", partial(self._save, downloads.certificate_file))
+        top = pn.Row(
+            text_pane("headline", "<b>softdeep</b>", width=90, sizing_mode=None, align="center"),
+            self._cancel,
+            self.status_line,
+            text_pane("hint", "Download", width=62, sizing_mode=None, align="center"),
+            button("Machine", partial(self._save, downloads.machine_file)),
+            self._certify,
+            button("Figure", self._save_figure, margin=(3, 2, 3, 5)),
+            self._format,
+            self._saver,
+            sizing_mode="stretch_width",
+            styles={
+                "background": "#dde6ee",
+                "border-bottom": "1px solid #ddd",
+                "padding": "2px 4px",
+            },
+        )
+        right = pn.Column(self.picture.layout, self._pictures, sizing_mode="stretch_both")
+        body = pn.Row(self.controls.layout, right, sizing_mode="stretch_both", margin=4)
+        size = {"sizing_mode": "stretch_width" if height else "stretch_both", "height": height}
+        self.layout = pn.Column(
+            top, body, min_height=560, styles={"background": "white", "color": "#111"}, **size
+        )
+        self.refresh(None)
+        self.session.redraw()
+
+    def __panel__(self) -> Any:
+        return self.layout
+
+    @property
+    def machine(self) -> Machine:
+        """The machine that is shown, with every edit so far."""
+        return self.session.settings.machine
+
+    def refresh(self, before: Settings | None) -> None:
+        """Make the controls and the pictures' places agree with the settings."""
+        settings = self.session.settings
+        self.controls.refresh(before)
+        self.picture.refresh(before)
+        self._certify.disabled = settings.domain not in ("space", "box")
+        if (len(self.canvases), len(self._ranges)) != (len(settings.kinds), settings.dimension):
+            self._ranges, self._framed = [Range1d() for _ in range(settings.dimension)], None
+            new = [
+                Canvas(self._ranges, self._zoomed, narrow=settings.compare) for _ in settings.kinds
+            ]
+            self._pictures.objects = [canvas.layout for canvas in new]
+        else:
+            new = list(self.canvases.values())
+        self.canvases = dict(zip(settings.kinds, new, strict=True))
+
+    def frame(self, view: Box) -> None:
+        """Put this box in view, unless it is the user who has just done so."""
+        if view is not self._framed:
+            self._framed, ends = view, floats([view.low, view.high]).T.tolist()
+            for axis, (start, end) in zip(self._ranges, ends * 2, strict=False):
+                axis.update(start=start, end=end)
+
+    def show(self, kind: str, result: Result) -> None:
+        """Show a result in a kind's picture."""
+        self.canvases[kind].show(result)
+
+    def status(self, text: str, *, is_error: bool, can_cancel: bool) -> None:
+        """Show one line about what is going on."""
+        self.status_line.object = f'<span class="{"error" * is_error}">{escape(text)}</span>'
+        self._cancel.visible = can_cancel
+
+    def _zoomed(self, event: RangesUpdate) -> None:
+        dimension = len(self._ranges)
+        with suppress(InputError):
+            self._framed = Box([event.x0, event.y0][:dimension], [event.x1, event.y1][:dimension])
+            self.session.change(view=self._framed)
+
+    def _save_figure(self) -> None:
+        self._save(partial(downloads.figure_file, file_format=self._format.value), "figure")
+
+    def _save(self, make: Callable[[Settings], downloads.File], name: str = "") -> None:
+        settings = self.session.settings
+
+        def work(job: Job) -> None:
+            job.doing = "Preparing the download"
+            job.send(self._saver.save, *make(settings))
+
+        self.session.run(name or make.__name__, work)
+
+    def _poster(self) -> Post:
+        document = pn.state.curdoc
+        if document is not None and document.session_context is not None:
+            pn.state.on_session_destroyed(lambda _: self.session.close())
+
+            def post(action: Callable[[], None]) -> None:
+                with suppress(RuntimeError, AttributeError):  # The tab has been closed.
+                    document.add_next_tick_callback(partial(_in_one_message, document, action))
+
+            return post
+        try:
+            loop = asyncio.get_running_loop()
+        except RuntimeError:
+            return lambda action: action()
+        return lambda action: loop.call_soon_threadsafe(self._in_notebook, action)  # type: ignore[return-value]
+
+    def _in_notebook(self, action: Callable[[], None]) -> None:
+        action()
+        pn.io.push_notebook(self.layout)
+
+
+def _in_one_message(document: Any, action: Callable[[], None]) -> None:
+    with set_curdoc(document), pn.io.hold(document):
+        action()

@@ -1,0 +1,105 @@
+"""Small parts of the page: text, a box that flags what it cannot read, and a way to save a file."""
+
+import base64
+from collections.abc import Callable
+from html import escape
+from typing import Any
+
+import panel as pn
+from panel.custom import JSComponent
+
+from softdeep.regions import SoftdeepError
+
+_RED = "#b3261e"
+_STYLE = f"""
+:host {{ font-size: 13px; line-height: 1.35; overflow-wrap: anywhere; }}
+:host(.headline) b {{ font-size: 19px; }}
+:host(.footnote), :host(.hint) {{ color: #555; }}
+:host(.flag), .error {{ color: {_RED}; }}
+"""
+_FLAGGED = f":host(.flagged) .bk-input {{ border: 2px solid {_RED}; background: #fdecea; }}"
+MARGIN = (3, 5)
+
+
+def text_pane(role: str, html: str = "", **options: Any) -> Any:
+    """Return a pane for HTML, in which any text from a user must have been escaped."""
+    options = {"sizing_mode": "stretch_width", "margin": (1, 5)} | options
+    return pn.pane.HTML(
+        html, css_classes=[role], stylesheets=[_STYLE], disable_math=True, **options
+    )
+
+
+def button(label: str, action: Callable[[], None], **options: Any) -> Any:
+    """Return a button that calls `action`."""
+    options = {"margin": MARGIN, "align": "end"} | options
+    return pn.widgets.Button(label=label, on_click=lambda _: action(), **options)
+
+
+def watch(widget: Any, action: Callable[[Any], None]) -> Any:
+    """Call `action` with each new value of `widget`, and return the widget."""
+    widget.param.watch(lambda event: action(event.new), "value")
+    return widget
+
+
+class Field:
+    """A text box. If `accept` refuses its text, that stays, flagged with the reason in `flag`."""
+
+    def __init__(
+        self, label: str, text: str, accept: Callable[[str], None], **options: Any
+    ) -> None:
+        self._accept, self._is_own_change = accept, False
+        self.box = pn.widgets.TextInput(
+            label=label, value=text, stylesheets=[_FLAGGED], margin=MARGIN, **options
+        )
+        self.flag = text_pane("flag", visible=False)
+        watch(self.box, self._typed)
+
+    def set(self, text: str) -> None:
+        """Show a value that is already in force."""
+        self._is_own_change = True
+        try:
+            self.box.value = text
+        finally:
+            self._is_own_change = False
+        self.mark("")
+
+    def enter(self, text: str) -> None:
+        """Act as if `text` had been typed, even if the box holds it already."""
+        self.set(text)
+        self._typed(text)
+
+    def mark(self, reason: str) -> None:
+        """Flag the box, or with no reason clear the flag."""
+        self.box.css_classes = ["flagged"] * bool(reason)
+        self.flag.param.update(object=escape(reason), visible=bool(reason))
+
+    def _typed(self, text: str) -> None:
+        if self._is_own_change:
+            return
+        try:
+            self._accept(text)
+        except SoftdeepError as error:
+            self.mark(str(error))
+        else:
+            self.mark("")
+
+
+class Saver(JSComponent):  # type: ignore[misc]
+    """Hands a file to the browser. Panel's own button would make it on the page's thread."""
+
+    _esm = """
+    export function render({ model }) {
+      model.on("msg:custom", ({ name, content }) => {
+        const bytes = Uint8Array.from(atob(content), (c) => c.charCodeAt(0))
+        const link = document.createElement("a")
+        link.href = URL.createObjectURL(new Blob([bytes]))
+        link.download = name
+        link.click()
+        setTimeout(() => URL.revokeObjectURL(link.href), 60000)
+      })
+    }
+    """
+
+    def save(self, name: str, content: bytes) -> None:
+        """Start the download."""
+        self._send_msg({"name": name, "content": base64.b64encode(content).decode()})
