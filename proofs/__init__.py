@@ -1,8 +1,36 @@
-"""The claims of Kiwaki's *Soft-Deep Boltzmann Machines*, and the computed evidence for each."""
+"""The claims of two papers with the computed evidence for each, and tools to test your own.
+
+The papers are Kiwaki's *Soft-Deep Boltzmann Machines*, and MacKay, Frean and Sterne's *Are
+Restricted Boltzmann Machines Universal?*
+"""
 
 from softdeep.proofs import strategies
-from softdeep.proofs.checks import Evidence
+from softdeep.proofs.checks.cases import Certified, Counterexample, Exhaustive, Sampled
+from softdeep.proofs.checks.evidence import Evidence
 from softdeep.proofs.claim import Claim, Verification
+from softdeep.proofs.conjectures.falsify import Falsification, falsify
 from softdeep.proofs.registry import catalogue, verify
+from softdeep.proofs.universality.construction import universal_rbm
+from softdeep.proofs.universality.fitting import fit_rbm
+from softdeep.proofs.universality.information import HiddenInformation, hidden_information
+from softdeep.proofs.universality.targets import kl_divergence
 
-__all__ = ["Claim", "Evidence", "Verification", "catalogue", "strategies", "verify"]
+__all__ = [
+    "Certified",
+    "Claim",
+    "Counterexample",
+    "Evidence",
+    "Exhaustive",
+    "Falsification",
+    "HiddenInformation",
+    "Sampled",
+    "Verification",
+    "catalogue",
+    "falsify",
+    "fit_rbm",
+    "hidden_information",
+    "kl_divergence",
+    "strategies",
+    "universal_rbm",
+    "verify",
+]

@@ -2,30 +2,70 @@
 
 from dataclasses import dataclass
 
-from softdeep.proofs.checks import Check, Evidence
+from softdeep.proofs.checks.evidence import KINDS, Check, Evidence
+from softdeep.regions import InputError
+from softdeep.regions.scalars import shown
+
+VERDICTS = {
+    "holds": "every check passed",
+    "corrected": "a counterexample stands, and the corrected statement passed its checks",
+    "refuted": "a counterexample stands with nothing in the statement's place, or a check failed",
+    "open": "nothing decides it: bounds do not meet, or there is only an experiment or prose",
+}
 
 
 @dataclass(frozen=True, kw_only=True)
 class Claim:
-    """A statement from a paper, in our own words, with the checks that bear on it.
+    """A statement, with the checks that bear on it.
 
     Attributes
     ----------
+    hypotheses
+        What the statement assumes, a phrase each.
     recorded
         The verdict that the checks are expected to give.
     correction
         What must change in the statement as printed. The checks that are no counterexamples are
         then checks of the corrected statement.
+
+    Examples
+    --------
+    >>> from softdeep.proofs import Exhaustive, verify
+    >>> from softdeep.regions import count_regions, gbm
+    >>> doubles = Exhaustive("L ≤ 5", range(6), lambda n: count_regions(gbm(n)).value == 2**n)
+    >>> verify(Claim(id="mine", statement="gBM(L) has 2^L regions.", checks=[doubles])).verdict
+    'holds'
     """
 
     id: str
-    source: str
-    title: str
     statement: str
+    checks: tuple[Check, ...] | list[Check]
+    source: str = ""
+    title: str = ""
+    hypotheses: tuple[str, ...] | list[str] = ()
     domain: str = "space"
-    recorded: str
+    recorded: str = "holds"
     correction: str = ""
-    checks: tuple[Check, ...]
+
+    def __post_init__(self) -> None:
+        for name in ("id", "statement", "source", "title", "domain", "recorded", "correction"):
+            if not isinstance(value := getattr(self, name), str):
+                raise InputError(f"a claim's {name} must be text, got {shown(value)}")
+        if self.recorded not in VERDICTS:
+            raise InputError(
+                f"recorded must be one of {', '.join(VERDICTS)}, got {shown(self.recorded)}"
+            )
+        for name, kind, what in (("checks", Check, "checks"), ("hypotheses", str, "phrases")):
+            values = getattr(self, name)
+            if not isinstance(values, tuple | list) or not all(isinstance(v, kind) for v in values):
+                raise InputError(f"a claim's {name} must be a list of {what}, got {shown(values)}")
+            object.__setattr__(self, name, tuple(values))
+        object.__setattr__(self, "title", self.title or self.statement)
+
+    @property
+    def kinds(self) -> tuple[str, ...]:
+        """The kinds of evidence that the checks give, the strongest first."""
+        return tuple(kind for kind in KINDS if any(check.kind == kind for check in self.checks))
 
 
 @dataclass(frozen=True)
@@ -38,13 +78,21 @@ class Verification:
     @property
     def verdict(self) -> str:
         """``"holds"``, ``"corrected"``, ``"refuted"`` or ``"open"``, from this evidence alone."""
-        against = any(e.passed for e in self.evidence if e.kind == "counterexample")
-        support = [e.passed for e in self.evidence if e.kind != "counterexample"]
+        decided = [e for e in self.evidence if e.kind != "prose" and not e.leaves_open]
+        against = any(e.passed for e in decided if e.kind == "counterexample")
+        support = [e.passed for e in decided if e.kind != "counterexample"]
         if not all(support) or (against and not support):
             return "refuted"
-        return "corrected" if against else "holds" if support else "open"
+        if not support or any(e.leaves_open for e in self.evidence):
+            return "open"
+        return "corrected" if against else "holds"
 
     @property
     def passed(self) -> bool:
-        """Whether every check came out as expected, and gave the recorded verdict."""
-        return self.verdict == self.claim.recorded and all(e.passed for e in self.evidence)
+        """Whether the checks gave the recorded verdict, and none failed unexpectedly."""
+        # A claim that is recorded as refuted may be so by a check that fails.
+        expected = self.claim.recorded == "refuted"
+        return self.verdict == self.claim.recorded and all(
+            e.passed or (expected and e.kind != "counterexample" and not e.leaves_open)
+            for e in self.evidence
+        )

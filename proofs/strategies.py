@@ -3,17 +3,22 @@
 from fractions import Fraction
 
 import numpy as np
+from hypothesis import assume
 from hypothesis import strategies as st
 
+from softdeep.proofs.conjectures import steering
 from softdeep.regions import Architecture, InputError, Machine
+from softdeep.regions.arrays import Array
 from softdeep.regions.machines.architecture import check_architecture
-from softdeep.regions.scalars import whole_number
+from softdeep.regions.scalars import shown, whole_number
 
-__all__ = ["architectures", "machines", "points"]
+__all__ = ["architectures", "arrangements", "machines", "points"]
+
+_DEFAULT_WEIGHT = 8
 
 
 def architectures(
-    kind: str = "sdbm",
+    kind: str | Architecture = "sdbm",
     *,
     max_visible: int = 3,
     max_hidden: int = 8,
@@ -24,6 +29,8 @@ def architectures(
 
     `max_hidden` limits the hidden units of all layers together, and depth counts hidden layers.
     """
+    if isinstance(kind, Architecture):
+        return st.just(kind)
     Architecture((1, 1), kind)  # Refuses an unknown kind now, and not at the first draw.
     whole_number(max_visible, "max_visible", least=1)
     whole_number(min_depth, "min_depth", least=1)
@@ -44,11 +51,15 @@ def architectures(
 
 
 def machines(
-    architecture: Architecture | st.SearchStrategy[Architecture], *, max_weight: int = 8
+    architecture: Architecture | str | st.SearchStrategy[Architecture] = "sdbm",
+    *,
+    max_weight: int | None = None,
 ) -> st.SearchStrategy[Machine]:
-    """Draw exact machines of an architecture, or of each one that a strategy draws.
+    """Draw exact machines of an architecture, of a stock kind, or of what a strategy draws.
 
-    Every parameter is an integer of size at most `max_weight`, and shrinks towards zero.
+    Every parameter is an integer of size at most `max_weight`, and shrinks towards zero. By
+    default the limit is 8, and does not apply to the machines with many regions that `falsify`
+    tries when it has a score.
 
     Examples
     --------
@@ -59,25 +70,86 @@ def machines(
     ...     assert count_regions(machine).value <= 4
     >>> test_three_units_cut_a_line_in_four_at_most()
     """
-    limit = whole_number(max_weight, "max_weight")
+    limit = None if max_weight is None else whole_number(max_weight, "max_weight")
+    if isinstance(architecture, str):
+        architecture = architectures(architecture)
     if isinstance(architecture, st.SearchStrategy):
-        return architecture.flatmap(lambda drawn: machines(drawn, max_weight=limit))
+        return architecture.flatmap(lambda drawn: _machines(drawn, limit, is_fixed=False))
     check_architecture(architecture)
-    size = architecture.n_parameters
-
-    def build(parameters: list[int]) -> Machine:
-        values = iter(parameters)
-        weights = {pair: np.zeros(m.shape, object) for pair, m in architecture.masks.items()}
-        for pair, mask in architecture.masks.items():
-            weights[pair][mask] = [next(values) for _ in range(mask.sum())]
-        biases = [[next(values) for _ in range(n)] for n in architecture.layers]
-        return Machine(architecture.layers, weights, biases)
-
-    return st.lists(st.integers(-limit, limit), min_size=size, max_size=size).map(build)
+    return _machines(architecture, limit, is_fixed=True)
 
 
-def points(n_visible: int, *, max_size: int = 4) -> st.SearchStrategy[tuple[Fraction, ...]]:
-    """Draw exact visible points in halves, of size at most `max_size`, shrinking towards zero."""
+@st.composite
+def _machines(draw: st.DrawFn, shape: Architecture, limit: int | None, is_fixed: bool) -> Machine:
+    check_architecture(shape)
+    guide = steering.current.get()
+    if guide and guide.forced:
+        assume(guide.forced[0] == shape)
+        values = draw(st.sampled_from(guide.forced[1]))
+    elif guide and (start := draw(_starts(shape, limit, is_fixed))):
+        steps = draw(st.just([0] * len(start)) | _integers(len(start), 2))
+        values = tuple(x + step for x, step in zip(start, steps, strict=True))
+    else:
+        size = _DEFAULT_WEIGHT if limit is None else limit
+        return steering.to_machine(shape, tuple(draw(_integers(shape.n_parameters, size))))
+    assume(limit is None or max(map(abs, values)) <= limit)
+    guide.drawn = shape, values
+    return steering.to_machine(shape, values)
+
+
+def _starts(
+    shape: Architecture, limit: int | None, is_fixed: bool
+) -> st.SearchStrategy[steering.Parameters | None]:
+    starts = steering.starts(shape, may_search=is_fixed)
+    return st.sampled_from(
+        [None, *(s for s in starts if limit is None or max(map(abs, s)) <= limit)]
+    )
+
+
+def _integers(size: int, limit: int) -> st.SearchStrategy[list[int]]:
+    return st.lists(st.integers(-limit, limit), min_size=size, max_size=size)
+
+
+def arrangements(
+    dimension: int | None = None, *, max_hyperplanes: int = 8, max_weight: int = 4
+) -> st.SearchStrategy[tuple[Array, Array]]:
+    """Draw ``(normals, offsets)`` for `count_chambers`, shrinking towards few and small integers.
+
+    No normal is zero, but hyperplanes may repeat. By default the dimension is 1, 2 or 3.
+
+    Examples
+    --------
+    >>> from softdeep.proofs import falsify
+    >>> from softdeep.regions import count_chambers
+    >>> found = falsify(lambda a, c: count_chambers(a, c).value > len(a), arrangements(2))
+    >>> found.counterexample[0].tolist()
+    [[0, 1], [0, 1]]
+    """
+    limit = whole_number(max_weight, "max_weight", least=1)
+    most = whole_number(max_hyperplanes, "max_hyperplanes", least=1)
+
+    def of(d: int) -> st.SearchStrategy[tuple[Array, Array]]:
+        rows = _integers(d + 1, limit).filter(lambda row: any(row[:-1]))
+        tables = st.lists(rows, min_size=1, max_size=most).map(np.array)
+        return tables.map(lambda table: (table[:, :-1], table[:, -1]))
+
+    if dimension is None:
+        return st.integers(1, 3).flatmap(of)
+    return of(whole_number(dimension, "dimension", least=1))
+
+
+def points(
+    n_visible: int, *, domain: str = "space", max_size: int = 4
+) -> st.SearchStrategy[tuple[Fraction, ...]]:
+    """Draw exact visible points, shrinking towards zero.
+
+    On ``"space"`` they are in halves, of size at most `max_size`. In the ``"box"`` they are in
+    eighths, and on the ``"cube"`` they are 0 or 1.
+    """
     limit = 2 * whole_number(max_size, "max_size")
-    halves = st.integers(-limit, limit).map(lambda n: Fraction(n, 2))
-    return st.tuples(*[halves] * whole_number(n_visible, "n_visible", least=1))
+    grids = {"space": (-limit, limit, 2), "box": (0, 8, 8), "cube": (0, 1, 1)}
+    if not isinstance(domain, str) or domain not in grids:
+        raise InputError(f"domain must be 'space', 'box' or 'cube', got {shown(domain)}")
+    low, high, parts = grids[domain]
+    coordinates = st.integers(low, high).map(lambda n: Fraction(n, parts))
+    return st.tuples(*[coordinates] * whole_number(n_visible, "n_visible", least=1))

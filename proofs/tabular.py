@@ -75,4 +75,8 @@ def _printable(text: str) -> str:
 def _escaped(text: str, style: str) -> str:
     if style == "markdown":
         return re.sub(r"[\\`*_\[\]<>|&~$]", r"\\\g<0>", text)
-    return "".join(_LATEX.get(c, c) for c in text) if style == "latex" else text
+    if style == "text":
+        return text
+    if power := re.fullmatch(r"([≤≥] )?2\^([\d.]+)", text):
+        return f"{_escaped(power[1] or '', style)}$2^{{{power[2]}}}$"
+    return "".join(_LATEX.get(c, c) for c in text)

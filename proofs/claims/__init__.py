@@ -1,1 +1,1 @@
-"""One module for each claim."""
+"""One module for each claim, in a folder for each topic."""

@@ -82,7 +82,7 @@ def _counting(wiring: Wiring) -> Machine:
 
 
 def _digits(wiring: Wiring) -> list[dict[int, list[int]]]:
-    """Deal hidden units to the visible ones, by layer, wherever all the links needed are allowed."""
+    """Deal hidden units to the visible ones, by layer, wherever the links needed are allowed."""
     hands: list[dict[int, list[int]]] = [{} for _ in range(wiring.n_visible)]
     for unit in np.flatnonzero(wiring.sloped).tolist():
         layer, links = int(wiring.layer[unit]), wiring.linked[unit]

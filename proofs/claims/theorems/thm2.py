@@ -1,5 +1,6 @@
 """Theorem 2: the hard minimum brackets the free energy."""
 
+from collections.abc import Iterator
 from fractions import Fraction
 from itertools import pairwise
 
@@ -8,9 +9,12 @@ import sympy
 from hypothesis import strategies as st
 
 from softdeep import regions
-from softdeep.proofs import audit, strategies
-from softdeep.proofs.checks import Counterexample, Sampled
+from softdeep.proofs import strategies
+from softdeep.proofs.checks.cases import Counterexample, Sampled
+from softdeep.proofs.checks.evidence import Argued
+from softdeep.proofs.checks.symbolic import Equal, Greater, Let, Step, Symbolic
 from softdeep.proofs.claim import Claim
+from softdeep.proofs.claims import audit
 from softdeep.regions import Machine
 from softdeep.regions.counting import reference
 
@@ -26,6 +30,26 @@ def _cases(draw: st.DrawFn, kind: str, min_depth: int) -> tuple[Machine, Point]:
     machine = draw(strategies.machines(shapes))
     scale = draw(st.sampled_from([1, Fraction(1, 4), Fraction(1, 1000), 1000]))
     return machine.scale(scale), draw(strategies.points(machine.n_visible))
+
+
+def _derive() -> Iterator[Step]:
+    hard_min, residual, free = sympy.symbols("Fhat E_res F", real=True)
+    t, slack = sympy.Symbol("t", positive=True), sympy.Function("g")
+    yield Let(
+        "The other states weigh t > 0 times as much as the minimiser.",
+        residual,
+        hard_min - sympy.log(t),
+    )
+    yield Let("The free energy.", free, -sympy.log(sympy.exp(-hard_min) + sympy.exp(-residual)))
+    yield Equal("The exact gap.", free, hard_min - sympy.log(1 + t))
+    yield Greater("So the upper bound is strict.", hard_min, free)
+    yield Let("The slack of the lower bound.", slack(t), t - sympy.log(1 + t))
+    yield Equal(
+        "It is that of Eq. 17.", free - (hard_min - sympy.exp(hard_min - residual)), slack(t)
+    )
+    yield Equal("It starts at zero,", slack(0), 0)
+    yield Greater("and grows with t.", sympy.Derivative(slack(t), t))
+    yield Greater("In particular, it is not zero at F̂ = E_res.", slack(1))
 
 
 def _allowance(machine: Machine, v: Point) -> float:
@@ -95,6 +119,7 @@ CLAIM = Claim(
         "At every v, F̂ − exp(F̂ − E_res) ≤ F ≤ F_MF ≤ F̂, where E_res is the free energy of all "
         "hidden states but one minimiser."
     ),
+    hypotheses=("finite parameters", "E_res leaves out one minimiser, even when several tie"),
     recorded="corrected",
     correction=(
         "The chain is true if F_MF is the best mean-field value, or is reached by coordinate "
@@ -103,6 +128,15 @@ CLAIM = Claim(
         "parameters it is never attained."
     ),
     checks=(
+        Symbolic(
+            "For any machine, F = F̂ − ln(1 + t) with t = exp(F̂ − E_res), and both outer bounds "
+            "are strict.",
+            _derive,
+        ),
+        Argued(
+            "F_MF − F is a Kullback–Leibler divergence. The point mass on the minimiser is a "
+            "product distribution with the value F̂, and no coordinate update raises the value."
+        ),
         Sampled(
             "The chain holds, to rounding, on sDBMs with three or four hidden layers and weights "
             "from 0.001 to 8,000.",

@@ -1,0 +1,1 @@
+"""Ways to check a statement. Each says what kind of evidence it gives."""

@@ -1,0 +1,1 @@
+"""The counting theorems on the box [0, 1]ⁿ."""

@@ -1,0 +1,1 @@
+"""The counting theorems on the cube {0, 1}ⁿ."""

@@ -1,0 +1,1 @@
+"""Slips in Kiwaki's paper that leave its theorems standing."""

@@ -1,0 +1,1 @@
+"""What Kiwaki's paper leaves open about the most regions of an architecture."""

@@ -1,0 +1,1 @@
+"""Kiwaki's unnumbered remarks."""

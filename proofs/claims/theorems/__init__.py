@@ -1,0 +1,1 @@
+"""Kiwaki's numbered statements, on Rⁿ."""

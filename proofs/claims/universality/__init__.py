@@ -1,0 +1,1 @@
+"""MacKay, Frean and Sterne's note."""

@@ -1,0 +1,1 @@
+"""Looking for counterexamples to a statement of your own."""

@@ -1,0 +1,169 @@
+"""Lists of architectures: reading one, and tabulating the most regions of each."""
+
+import json
+import re
+from collections.abc import Iterable
+from typing import Any
+
+from softdeep import regions
+from softdeep.regions import Architecture, InputError, SearchResult, TooLargeError
+from softdeep.regions.formats.files import PathLike, read_text, reading
+from softdeep.regions.formats.stored import named_blocks
+from softdeep.regions.scalars import shown
+
+KIND_NAMES = {"rbm": "RBM", "dbm": "DBM", "sdbm": "sDBM"}
+HEADER = (
+    "Architecture",
+    "Layers",
+    "Parameters",
+    "Best count",
+    "Upper bound",
+    "Source of the bound",
+)
+
+_SIZES = r"\d{1,9}(?:(?:\s*[,;x×-]\s*|\s+)\d{1,9})*"
+_KIND = r"[a-z]+|\d{1,9}-\d{1,9}(?:[+,]\d{1,9}-\d{1,9})*"
+_LINE = re.compile(
+    rf"(?P<kind>{_KIND})[\s:,;]+[(\[]?(?P<sizes>{_SIZES})[)\]]?(?:[\s,;]+(?P<name>[^\d\s,;+.−-].*?))?[\s,;]*",
+    re.IGNORECASE,
+)
+
+
+def parse_architecture(kind: str, layers: str, name: str | None = None) -> Architecture:
+    """Return the architecture of these sizes, and a stock kind or blocks such as ``1-0+2-0``."""
+    if not re.fullmatch(_SIZES, layers := layers.strip(" ()[]")):
+        raise InputError(
+            f"layers are sizes such as 1,3,3, the visible one first; got {shown(layers)}"
+        )
+    sizes = [int(size) for size in re.findall(r"\d+", layers)]
+    if not re.fullmatch(_KIND, kind := kind.strip().lower()) or not (
+        kind in KIND_NAMES or "-" in kind
+    ):
+        raise InputError(f"a kind is rbm, dbm, sdbm or blocks such as 1-0+2-0, got {shown(kind)}")
+    blocks = [(int(k), int(l)) for k, l in re.findall(r"(\d+)-(\d+)", kind)]
+    return Architecture(sizes, blocks or kind, name=name or KIND_NAMES.get(kind, kind))
+
+
+def parse_line(text: str) -> Architecture:
+    """Return the architecture in a line such as ``sdbm:1,2,2`` or ``dbm 1 4 2 a name``."""
+    match = _LINE.fullmatch(text.replace('"', "").strip())
+    if match is None:
+        raise InputError(f"{shown(text)} is no architecture such as sdbm:1,2,2")
+    return parse_architecture(match["kind"], match["sizes"], match["name"])
+
+
+def read_architectures(path: PathLike) -> list[Architecture]:
+    """Return the architectures in a file: one to a line, or in JSON, which can hold masks."""
+    with reading(path) as file:
+        text = read_text(file).rstrip("\x1a")
+        found = _from_json(text) if text.lstrip()[:1] in ("[", "{") else _from_lines(text)
+        if not found:
+            raise InputError("there is no architecture in it")
+        return found
+
+
+def _from_lines(text: str) -> list[Architecture]:
+    found = []
+    for n, line in enumerate(re.split(r"\r\n|\r|\n", text), start=1):
+        if (kept := re.sub(r'(^"?|\s)#.*', "", line)).strip(' \t,;"\xa0'):
+            try:
+                found.append(parse_line(kept))
+            except InputError as error:
+                hint = "" if found else "; put # before a title or a header"
+                raise type(error)(f"line {n}: {error}{hint}") from None
+    return found
+
+
+def _from_json(text: str) -> list[Architecture]:
+    try:
+        document = json.loads(text, object_pairs_hook=_without_repeats)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"this is not valid JSON: {error}") from None
+    found = []
+    for n, entry in enumerate(document if isinstance(document, list) else [document], start=1):
+        try:
+            found.append(_from_entry(entry))
+        except InputError as error:
+            raise type(error)(f"entry {n}: {error}") from None
+    return found
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    if len(entry := dict(pairs)) < len(pairs):
+        raise ValueError(f"a key is repeated among {shown([key for key, _ in pairs])}")
+    return entry
+
+
+def _from_entry(entry: Any) -> Architecture:
+    if not isinstance(entry, dict) or set(entry) - {"name"} != {"layers", "links"}:
+        got = list(entry) if isinstance(entry, dict) else entry
+        raise InputError(
+            f'expected the keys "layers", "links" and perhaps "name", got {shown(got)}'
+        )
+    links, name = entry["links"], entry.get("name")
+    if not isinstance(name, str | None):
+        raise InputError(f'"name" must be text, got {shown(name)}')
+    if isinstance(links, str):
+        name = name or KIND_NAMES.get(links)
+    return Architecture(
+        entry["layers"], named_blocks(links) if isinstance(links, dict) else links, name=name
+    )
+
+
+def best_known(architecture: Architecture, **options: Any) -> SearchResult | None:
+    """Return the atlas's entry or a search's result; None if it is too large to search."""
+    for entry in regions.atlas():
+        if entry.architecture == architecture:
+            return SearchResult(architecture, entry.machine, entry.count, entry.upper_bound)
+    try:
+        return regions.search(architecture, **options)
+    except TooLargeError:
+        return None
+
+
+def label(architecture: Architecture) -> str:
+    """Return an architecture's own name, or its kind."""
+    if architecture.name is not None:
+        return architecture.name
+    is_stock = any(
+        architecture == Architecture(architecture.layers, kind) for kind in ("dbm", "sdbm")
+    )
+    return KIND_NAMES[architecture.kind] + ("" if is_stock else ", some links")
+
+
+def table_row(architecture: Architecture, best: SearchResult | None) -> tuple[str, ...]:
+    """Return the cells under `HEADER`."""
+    bound = regions.upper_bound(architecture) if best is None else best.upper_bound
+    count = "–" if best is None else _short(best.count, is_upper=False)
+    layers = ", ".join(map(str, architecture.layers))
+    size = str(architecture.n_parameters)
+    return (
+        label(architecture),
+        f"({layers})",
+        size,
+        count,
+        _short(bound, is_upper=True),
+        bound.source,
+    )
+
+
+def _short(number: int, *, is_upper: bool) -> str:
+    """Return a number in full or, past 20 digits, as a power of two that is rounded outwards."""
+    if number < 10**20:
+        return str(number)
+    if number.bit_count() == 1:
+        return f"2^{number.bit_length() - 1}"
+    tenths = (number**10).bit_length() - (not is_upper)
+    return f"{'≤' if is_upper else '≥'} 2^{tenths // 10}.{tenths % 10}"
+
+
+def atlas_grid() -> tuple[tuple[str, ...], Iterable[tuple[str, ...]]]:
+    """Return the atlas as a header and rows, with a column for each number of visible units."""
+    cells: dict[tuple[str, str], list[str]] = {}
+    for entry in regions.atlas():
+        shape = entry.architecture
+        text = str(entry.count) if entry.optimal else f"{entry.count}–{entry.upper_bound}"
+        key = label(shape), f"({', '.join(map(str, shape.layers[1:]))})"
+        cells.setdefault(key, [str(2 ** sum(shape.layers[1:]))]).append(text)
+    header = ("Kind", "Hidden layers", "Hidden states", "1 visible", "2 visible", "3 visible")
+    return header, [(*key, *row) for key, row in cells.items()]

@@ -1,0 +1,1 @@
+"""MacKay, Frean and Sterne's questions: which distributions an RBM can have."""

@@ -1,0 +1,146 @@
+"""The claims pass, and they fail when a fault is planted."""
+
+import math
+from dataclasses import replace
+from fractions import Fraction
+from pathlib import Path
+from unittest import mock
+
+import pytest
+
+from softdeep import proofs, regions
+from softdeep.proofs import registry
+from softdeep.proofs.claims import audit
+from softdeep.proofs.universality import construction
+from softdeep.regions.counting import reference
+from softdeep.regions.machines import constructions
+
+
+@pytest.mark.parametrize("claim_id", proofs.catalogue())
+def test_each_claim_gets_its_recorded_verdict(claim_id):
+    result = proofs.verify(claim_id, examples=20)
+    assert [evidence for evidence in result.evidence if not evidence.passed] == []
+    assert result.verdict == result.claim.recorded
+
+
+def test_every_claim_module_is_in_the_catalogue():
+    folder = Path(audit.__file__).parent
+    modules = [path for path in folder.glob("*/*.py") if "\nCLAIM = " in path.read_text("utf-8")]
+    assert len(modules) == len(proofs.catalogue())
+
+
+def test_the_numbered_claims_are_on_space_and_have_a_box_and_a_cube_version():
+    claims = proofs.catalogue()
+    assert {claim.domain for claim in registry.claims_on("theorems")} == {"space"}
+    for number in ("prop4", "thm5", "prop6", "thm7", "prop8", "lemma10", "thm11"):
+        assert [claims[f"{number}-{domain}"].domain for domain in ("box", "cube")] == [
+            "box",
+            "cube",
+        ]
+
+
+def with_couplings_times(factor):
+    softdeep = constructions._softdeep
+
+    def faulty(depth):
+        weights, biases = softdeep(depth)
+        return [row[:1] + [w * factor for w in row[1:]] for row in weights], biases
+
+    return mock.patch.object(constructions, "_softdeep", faulty)
+
+
+def with_pairs_doubled_in_the_energy():
+    energy = regions.energy
+
+    def faulty(machine, v, state):
+        return energy(audit.with_couplings_times(machine, 2, visible=2), v, state)
+
+    return mock.patch.object(regions, "energy", faulty)
+
+
+def with_count(change):
+    count_regions = regions.count_regions
+
+    def faulty(machine, *arguments, **options):
+        true = count_regions(machine, *arguments, **options)
+        value = change(machine, true) if machine.n_hidden <= 5 else true.value
+        return mock.Mock(value=value, weak=true.weak, regions=true.regions, wraps=true)
+
+    return mock.patch.object(regions, "count_regions", faulty)
+
+
+def touching_pieces_too(machine, true):
+    pieces = list(reference.pieces(machine))
+
+    def touches(piece):
+        lowered = (*piece[:-1], piece[-1] - Fraction(1, 10**9))
+        gaps = [tuple(a - b for a, b in zip(other, lowered, strict=True)) for other in pieces]
+        return reference.is_satisfiable(gaps)
+
+    return sum(map(touches, pieces)) if machine.n_hidden <= 3 else true.value
+
+
+def duplicates_too(machine, true):
+    states = audit.hidden_states(machine)
+    heights = [regions.energy(machine, region.witness, states) for region in true.regions]
+    return sum(int((row == row.min()).sum()) for row in heights)
+
+
+def with_free_energy(change):
+    free_energy = regions.free_energy
+    return mock.patch.object(regions, "free_energy", lambda m, v: change(m, v, free_energy(m, v)))
+
+
+def with_bound(change):
+    upper_bound = regions.upper_bound
+
+    def faulty(shape):
+        return regions.UpperBound(max(1, change(upper_bound(shape))), "faulty")
+
+    return mock.patch.object(regions, "upper_bound", faulty)
+
+
+def with_shared_states_filled_twice():
+    gains = construction._gains
+
+    def faulty(missing, first, others, least):
+        rows = [gains(missing, (0, 0), [edge], least)[0] for edge in others]
+        return construction.np.array(rows)
+
+    return mock.patch.object(construction, "_gains", faulty)
+
+
+def with_a_stale_atlas():
+    entries = tuple(replace(entry, machine=entry.machine.scale(-1)) for entry in regions.atlas())
+    return mock.patch.object(regions, "atlas", return_value=entries)
+
+
+FAULTS = {
+    "a sign in Algorithm 1": (with_couplings_times(-1), "lemma9 lemma10 thm11 replicated"),
+    "doubled links in Algorithm 1": (with_couplings_times(2), "lemma9 lemma10 thm11 thm11-box"),
+    "doubled pairs in the energy": (with_pairs_doubled_in_the_energy(), "lemma9 eq7"),
+    "touching pieces counted": (with_count(touching_pieces_too), "thm5"),
+    "duplicates kept": (with_count(duplicates_too), "prop4 prop6 thm5 thm7"),
+    "a region lost": (with_count(lambda m, true: true.value - 1), "thm7 small-maxima atlas"),
+    "ln 2 dropped": (with_free_energy(lambda m, v, f: f + m.n_hidden * math.log(2)), "spins thm2"),
+    "F̂ for F": (with_free_energy(lambda m, v, f: regions.hard_min_free_energy(m, v)), "thm2"),
+    "a bound too low": (with_bound(lambda n: n - 1), "layer-lemma chain-lemma small-maxima"),
+    "a bound too high": (with_bound(lambda n: 2 * n), "width small-maxima"),
+    "a state filled twice": (with_shared_states_filled_twice(), "universal"),
+    "a stale atlas": (with_a_stale_atlas(), "small-maxima open-maxima"),
+}
+
+
+@pytest.mark.parametrize(
+    ("fault", "claim_id"), [(name, i) for name, (_, ids) in FAULTS.items() for i in ids.split()]
+)
+def test_a_planted_fault_fails_the_matching_claim(fault, claim_id):
+    claim = proofs.catalogue()[claim_id]
+    with FAULTS[fault][0]:
+        # One check that fails, without raising, is enough; shrinking the others would be slow.
+        checks = sorted(claim.checks, key=lambda check: check.kind == "sampled")
+        runs = (proofs.verify(replace(claim, checks=[check]), examples=30) for check in checks)
+        assert any(
+            run.verdict == "refuted" and not run.evidence[0].passed and not run.passed
+            for run in runs
+        )

@@ -1,0 +1,118 @@
+"""Verdicts follow the evidence, and each kind of check can fail."""
+
+import pytest
+import sympy
+from hypothesis import strategies as st
+
+from softdeep import proofs, regions
+from softdeep.proofs import Certified, Claim, Counterexample, Exhaustive, Sampled
+from softdeep.proofs.checks.cases import Bracketed, Observed
+from softdeep.proofs.checks.evidence import Argued
+from softdeep.proofs.checks.symbolic import Equal, Greater, Let, Symbolic
+
+TRUE, FALSE = (Sampled("", st.integers(0, 99), lambda n, k=k: n < k) for k in (100, 7))
+STANDS, FALLS = (Counterexample("", lambda x=x: (x, "")) for x in (True, False))
+CRASHES = Exhaustive("", [0], lambda n: 1 / n > 0)
+
+
+def run(*checks, recorded="holds"):
+    return proofs.verify(Claim(id="x", statement="x", checks=checks, recorded=recorded))
+
+
+@pytest.mark.parametrize(
+    ("checks", "verdict"),
+    [
+        ([TRUE], "holds"),
+        ([TRUE, STANDS], "corrected"),
+        ([TRUE, FALSE], "refuted"),
+        ([STANDS], "refuted"),
+        ([STANDS, Argued("words")], "refuted"),
+        ([], "open"),
+        ([Argued("words")], "open"),
+        ([TRUE, Observed("", lambda: (True, ""))], "open"),
+    ],
+)
+def test_the_verdict_follows_the_evidence_and_not_the_record(checks, verdict):
+    for recorded in ("holds", "corrected", "refuted", "open"):
+        result = run(*checks, recorded=recorded)
+        assert (result.verdict, result.passed) == (verdict, recorded == verdict)
+
+
+def test_a_failure_is_shrunk_and_a_fallen_counterexample_is_a_failure():
+    assert run(FALSE).evidence[0].detail == "fails on 7"
+    assert not run(TRUE, FALLS).passed
+
+
+@pytest.mark.parametrize("recorded", ["holds", "refuted", "open"])
+def test_an_error_in_a_check_refutes_nothing_and_never_passes(recorded):
+    result = run(CRASHES, recorded=recorded)
+    assert (result.verdict, result.passed) == ("open", False)
+    assert "ZeroDivisionError" in result.evidence[0].detail
+    assert "test_checks.py, line" in result.evidence[0].detail
+
+
+def test_no_cases_are_no_evidence():
+    assert not run(Exhaustive("", [], lambda n: True)).passed
+    assert not run(Certified("", list)).passed
+    assert not run(Symbolic("", list)).passed
+
+
+def test_a_generator_of_cases_serves_every_run():
+    check = Exhaustive("", (n for n in range(3)), lambda n: n < 3)
+    assert [run(check).evidence[0].cases for _ in range(2)] == [3, 3]
+
+
+def test_a_certified_count_must_be_right():
+    assert run(Certified("", lambda: [(regions.gbm(3), 8)])).passed
+    assert "is 8, and not 7" in run(Certified("", lambda: [(regions.gbm(3), 7)])).evidence[0].detail
+
+
+@pytest.mark.parametrize(("steps", "verdict"), [(0, "open"), (500, "holds")])
+def test_a_maximum_is_open_until_its_bounds_meet(steps, verdict):
+    shape = regions.Architecture((1, 2, 2))
+    assert run(Bracketed("", lambda: regions.search(shape, rng=0, steps=steps))).verdict == verdict
+
+
+n, j = sympy.symbols("n j", integer=True, positive=True)
+x, g = sympy.Symbol("x", real=True), sympy.Function("g")
+a = sympy.IndexedBase("a")
+
+
+@pytest.mark.parametrize(
+    ("step", "is_true"),
+    [
+        (Equal("", g(x + 1), x**2 + 2 * x + 1), True),
+        (Equal("", g(x + 1), x**2 - 2 * x + 1), False),
+        (Greater("", g(n)), True),
+        (Greater("", g(x)), False),
+        (
+            Equal(
+                "",
+                sympy.Sum(2 * a[j], (j, 1, n + 1)),
+                2 * sympy.Sum(a[j], (j, 1, n)) + 2 * a[n + 1],
+            ),
+            True,
+        ),
+        (Equal("", sympy.Sum(a[j], (j, 1, n - 1)), sympy.Sum(a[j], (j, 1, n)) - a[n]), True),
+        (Equal("", sympy.Sum(a[j], (j, 1, n - 1)), sympy.Sum(a[j], (j, 1, n))), False),
+        (Equal("", sympy.Sum(a[j], (j, 2, n)), sympy.Sum(a[j], (j, 1, n))), False),
+        (Equal("", sympy.Sum(j * a[j], (j, 1, n)), j * sympy.Sum(a[j], (j, 1, n))), False),
+    ],
+)
+def test_only_true_steps_are_verified(step, is_true):
+    assert run(Symbolic("", lambda: [Let("", g(x), x**2), step])).passed == is_true
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"recorded": "true"}, "recorded must be one of"),
+        ({"checks": TRUE}, "list of checks"),
+        ({"checks": [len]}, "list of checks"),
+        ({"hypotheses": "none"}, "list of phrases"),
+        ({"id": 5}, "id must be text"),
+    ],
+)
+def test_a_malformed_claim_is_refused(changes, message):
+    with pytest.raises(regions.InputError, match=message):
+        Claim(**{"id": "x", "statement": "x", "checks": [TRUE]} | changes)

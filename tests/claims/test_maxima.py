@@ -1,0 +1,176 @@
+"""Upper bounds, constructions, the search and the atlas."""
+
+import math
+import pickle
+from itertools import count as forever
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from softdeep import regions
+from softdeep.proofs import strategies
+from softdeep.regions import Architecture, InputError, TooLargeError, search, upper_bound
+from softdeep.regions.counting import reference
+from softdeep.regions.extremes import fitting
+from softdeep.regions.extremes.starts import copying_dbm, counting_sdbm
+from softdeep.regions.extremes.wiring import Wiring
+
+
+def count(machine):
+    return regions.count_regions(machine).value
+
+
+def obeys(machine, shape):
+    masks = shape.masks
+    return machine.layers == shape.layers and not any(
+        (mask & ~masks.get(pair, np.zeros_like(mask))).any()
+        for pair, mask in machine.architecture.masks.items()
+    )
+
+
+@st.composite
+def masked(draw, max_hidden=5):
+    full = draw(strategies.architectures(max_visible=2, max_hidden=max_hidden, max_depth=3))
+    random = np.random.default_rng(draw(st.integers(0, 99)))
+    return Architecture(
+        full.layers, {p: random.random(m.shape) < 0.7 for p, m in full.masks.items()}
+    )
+
+
+@pytest.mark.parametrize(
+    ("layers", "links", "value", "source"),
+    [
+        ((2, 4), "rbm", 11, "Theorem 5"),
+        ((1, 2, 2), [(1, 0), (2, 0)], 5, "Theorem 5"),
+        ((3, 3, 5), "dbm", 8, "Theorem 7"),
+        ((2, 2, 2), "sdbm", 16, "Proposition 4"),
+        ((1, 3, 1), "dbm", 6, "layer lemma"),
+        ((1, 5, 1, 9), "dbm", 10, "layer lemma"),
+        ((1, 2, 2, 1), "sdbm", 20, "chain lemma"),
+        (
+            (2, 4),
+            {(1, 0): [[1, 0], [1, 0], [0, 1], [0, 1]]},
+            9,
+            "Theorem 5, over 2 independent parts",
+        ),
+        ((3,), "rbm", 1, "no visible links"),
+        ((784, 500, 500), "sdbm", 2**1000, "Proposition 4"),
+    ],
+    ids=str,
+)
+def test_known_bounds(layers, links, value, source):
+    bound = pickle.loads(pickle.dumps(upper_bound(Architecture(layers, links))))
+    assert (bound, bound.source) == (value, source)
+
+
+@settings(max_examples=15)
+@given(masked())
+def test_a_search_obeys_any_masks_and_its_count_and_bound_are_true(shape):
+    found = search(shape, rng=0, steps=15)
+    assert obeys(found.machine, shape)
+    assert len(reference.regions(reference.pieces(found.machine))) == found.count
+    assert found.count <= found.upper_bound == upper_bound(shape)
+
+
+@given(st.integers(1, 3), st.lists(st.integers(1, 3), min_size=1, max_size=3))
+def test_the_counting_sdbm_has_a_digit_for_each_layer(n_visible, hidden):
+    shares = [len(range(axis, size, n_visible)) for size in hidden for axis in range(n_visible)]
+    assert count(counting_sdbm((n_visible, *hidden))) == math.prod(n + 1 for n in shares)
+
+
+@given(st.integers(1, 3), st.integers(1, 5), st.integers(1, 3))
+def test_the_copying_dbm_doubles_with_each_unit_of_its_second_layer(n0, n1, n2):
+    assert count(copying_dbm((n0, n1, n2))) == 2 ** min(n1, n0 + n2)
+
+
+@pytest.mark.parametrize(
+    ("kind", "layers", "most"),
+    [("sdbm", (1, 2, 2), 10), ("sdbm", (1, 3, 2), 14), ("dbm", (1, 4, 2), 14)],
+)
+@pytest.mark.parametrize("seed", [0, 1])
+def test_random_starts_reach_the_maximum(kind, layers, most, seed):
+    shape = Architecture(layers, kind)
+    assert search(shape, steps=0).count < most
+    found = search(shape, rng=seed)
+    assert (found.count, found.optimal, found.machine.exact) == (most, True, True)
+
+
+def test_a_seed_repeats_a_search():
+    first, second = (search(Architecture((2, 3, 3)), rng=3, steps=15) for _ in range(2))
+    assert first.machine == second.machine
+
+
+def test_a_start_is_never_made_worse():
+    best = next(e for e in regions.atlas() if e.architecture == Architecture((2, 3, 3)))
+    assert search(best.architecture, start=best.machine, rng=0, steps=5).count >= best.count
+
+
+@pytest.mark.parametrize("scale", [0, 1e-300, 1, 1e300])
+def test_any_float_machine_is_a_start(scale):
+    shape = Architecture((1, 2, 2))
+    start = regions.random_machine(shape, scale=scale, rng=0)
+    assert search(shape, start=start, rng=0).count == 10
+
+
+def test_a_stopped_search_keeps_its_best_machine():
+    polls = forever()
+    found = search(Architecture((2, 3, 3)), rng=0, stop=lambda: next(polls) > 40)
+    assert count(found.machine) == found.count > 36
+
+
+def test_a_large_architecture_is_searched_in_parts():
+    shape = Architecture((2, 12, 4), "dbm")
+    found = search(shape, rng=0, steps=6)
+    assert obeys(found.machine, shape)
+    assert count(found.machine) == found.count > search(shape, steps=0).count
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"start": regions.gbm(3)}, "start has layers"),
+        ({"start": regions.gbm(2)}, r"block \(2, 0\) that the architecture forbids"),
+        ({"steps": -1}, "steps must be"),
+        ({"time_limit": "long"}, "time_limit must be"),
+    ],
+)
+def test_bad_options_are_refused(options, message):
+    with pytest.raises(InputError, match=message):
+        search(Architecture((1, 1, 1), "dbm"), **options)
+
+
+def test_a_hopeless_search_is_refused():
+    with pytest.raises(TooLargeError, match="200 hidden units"):
+        search(Architecture((784, 500, 500)))
+
+
+@given(masked(), st.integers(0, 99))
+def test_the_float_scores_are_the_machines(shape, seed):
+    scores, machine = fitting.Scores(Wiring.of(shape)), regions.random_machine(shape, rng=seed)
+    machine = machine.replace(biases={0: np.zeros(machine.n_visible)})
+    weights, biases = scores.wiring.arrays(machine)
+    point = np.random.default_rng(seed).normal(size=machine.n_visible)
+    table = scores.at(np.append(weights[scores.links], biases[machine.n_visible :]), point[None])
+    states = np.ndindex(*[2] * machine.n_hidden)
+    assert table[0] == pytest.approx([-regions.energy(machine, point, state) for state in states])
+
+
+@pytest.mark.parametrize("n_visible", [1, 2, 3])
+def test_the_atlas_certifies(n_visible, tmp_path):
+    entries = [entry for entry in regions.atlas() if entry.machine.n_visible == n_visible]
+    assert {entry.architecture.kind for entry in entries} == {"rbm", "dbm", "sdbm"}
+    for entry in entries:
+        assert obeys(entry.machine, entry.architecture)
+        regions.write_certificate(entry.machine, tmp_path / "c.json")
+        assert regions.check_certificate(tmp_path / "c.json").count == entry.count
+
+
+def test_the_reference_counter_confirms_the_hardest_maxima():
+    found = {
+        (e.architecture.kind, e.machine.layers): len(reference.regions(reference.pieces(e.machine)))
+        for e in regions.atlas()
+        if e.machine.layers in ((1, 3, 3), (1, 2, 2, 2)) and e.architecture.kind == "sdbm"
+    }
+    assert found == {("sdbm", (1, 3, 3)): 24, ("sdbm", (1, 2, 2, 2)): 35}
