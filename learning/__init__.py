@@ -10,6 +10,7 @@ from softdeep.learning.evaluation.likelihood import EstimateWarning, Evaluation,
 from softdeep.learning.sampling import Samples, consecutive_samples, nearest_rows, sample
 from softdeep.learning.study.results import Study, load_study
 from softdeep.learning.study.running import run_study
+from softdeep.learning.training.checkpoints import load_checkpoint
 from softdeep.learning.training.history import Record
 from softdeep.learning.training.loop import DivergenceError, Training, train
 from softdeep.learning.training.settings import PRESETS, Settings
@@ -29,6 +30,7 @@ __all__ = [
     "consecutive_samples",
     "estimate_log_partition",
     "evaluate",
+    "load_checkpoint",
     "load_data",
     "load_study",
     "nearest_rows",

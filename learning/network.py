@@ -33,8 +33,8 @@ def float_type(dtype: Any) -> str:
 def sigmoid(inputs: Array) -> Array:
     """Return 1 / (1 + exp(−inputs)); several times quicker than SciPy's in float32."""
     chances = np.negative(inputs)
-    # Past this, exp would overflow float32, and the result is below 1e-34.
-    np.exp(np.minimum(chances, 80, out=chances), out=chances)
+    with np.errstate(over="ignore"):  # ∞ gives 0, which is right.
+        np.exp(chances, out=chances)
     chances += 1
     return np.reciprocal(chances, out=chances)
 
@@ -117,7 +117,7 @@ class Network:
         """Return each hidden unit's input from its bias and from each column of `visible`."""
         bias = np.zeros((len(self.hidden.bias), visible.shape[1]), self.bias.dtype)
         for k in self.links[0]:
-            np.dot(self.links[k][0], visible, out=bias[self.hidden.spans[k - 1]])
+            np.matmul(self.links[k][0], visible, out=bias[self.hidden.spans[k - 1]])
         bias += self.hidden.bias
         return bias
 
@@ -146,7 +146,7 @@ class Network:
         total: Array | None = None
         for l, block in self.links[k].items():
             if among is None or l in among:
-                term = np.dot(block, states[self.spans[l]])
+                term = block @ states[self.spans[l]]
                 total = term if total is None else np.add(total, term, out=total)
         return np.zeros_like(states[self.spans[k]]) if total is None else total
 

@@ -1,7 +1,8 @@
-"""The argument DATA, and checks on files to write."""
+"""The arguments MODEL and DATA, and checks on files to write."""
 
 import os
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -12,6 +13,7 @@ from softdeep.cli.terminal import note, showing_progress
 
 if TYPE_CHECKING:
     from softdeep.learning import Dataset
+    from softdeep.regions import Machine
 
 DATA_HELP = (
     "DATA is a file (a 0/1 table, IDX, .mat, .npy, .npz), a folder of splits, a generated set "
@@ -29,6 +31,14 @@ def data_options(command: Callable[..., Any]) -> Callable[..., Any]:
         help="Make bits of grey values: threshold, threshold:T, stochastic or stochastic:SEED.",
     )
     return binarize(table_options(command))
+
+
+def model_from(model: str) -> "Machine":
+    """Return the machine that MODEL names, which may be the one in a checkpoint."""
+    from softdeep.cli.arguments import machine_from
+    from softdeep.learning.training.checkpoints import is_checkpoint, load_checkpoint
+
+    return load_checkpoint(model) if is_checkpoint(model) else machine_from(model)
 
 
 def data_from(source: str, binarize: str | None, table: Mapping[str, Any]) -> "Dataset":
@@ -50,10 +60,14 @@ def check_outputs(
     `outputs` has each option's path, and the endings that it may have if they matter.
     """
     from softdeep.cli.arguments import check_not_input
+    from softdeep.learning.data.loading import split_files
     from softdeep.regions import InputError
     from softdeep.regions.formats.files import as_path
 
     read = [path for path in inputs if path]
+    for folder in list(filter(os.path.isdir, read)):
+        with suppress(InputError):  # Reading the data will report it.
+            read += map(str, split_files(Path(folder)).values())
     taken: dict[Path, str] = {}
     for option, (path, suffixes) in outputs.items():
         if path is None:

@@ -1,5 +1,6 @@
 """Rows of bits: checking them, and holding the splits of a data set together."""
 
+import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,7 +9,7 @@ import numpy as np
 from softdeep.regions.arrays import Array, Numbers, to_floats
 from softdeep.regions.energies.inputs import checked_rows
 from softdeep.regions.errors import InputError, TooLargeError
-from softdeep.regions.scalars import shown
+from softdeep.regions.scalars import shown, whole_number
 
 SPLITS = ("train", "valid", "test")
 MAX_ENTRIES = 4_000_000_000
@@ -44,13 +45,20 @@ class Dataset:
     notes: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
-        for split, rows in self.splits.items():
+        for split, rows in ({"train": self.train} | self.splits).items():
             width = None if split == "train" else self.n_visible
             object.__setattr__(self, split, binary_rows(rows, width, f"the {split} split"))
         if self.pixel_order not in ("rows", "columns"):
             raise InputError(f"pixel_order is 'rows' or 'columns', got {shown(self.pixel_order)}")
-        if self.image_shape is not None and np.prod(self.image_shape) != self.n_visible:
-            raise InputError(f"rows of {self.n_visible} bits are no {self.image_shape} images")
+        if (shape := self.image_shape) is None:
+            return
+        sides = shape if isinstance(shape, tuple | list) else ()
+        sides = tuple(whole_number(side, "each side of image_shape", least=1) for side in sides)
+        if len(sides) != 2 or math.prod(sides) != self.n_visible:
+            raise InputError(
+                f"image_shape must be (height, width) of {self.n_visible} bits, got {shown(shape)}"
+            )
+        object.__setattr__(self, "image_shape", sides)
 
     @property
     def splits(self) -> dict[str, Array]:

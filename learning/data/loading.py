@@ -84,14 +84,15 @@ def _published(name: str, read: Callable[[Path], Contents]) -> Contents:
 
 def _files_at(path: Path) -> dict[str, Path]:
     if os.path.isdir(path):
-        return _split_files(path)
+        return split_files(path)
     if not os.path.lexists(path) and not path.suffix and len(path.parts) == 1:
         names = ", ".join([*generated.NAMES, *catalogue.SOURCES])
         raise InputError(f"{shown(str(path))} is no file, and none of the data sets {names}")
     return {"train": path}
 
 
-def _split_files(folder: Path) -> dict[str, Path]:
+def split_files(folder: Path) -> dict[str, Path]:
+    """Return the file of each split that a folder has."""
     try:
         files = sorted(p for p in folder.iterdir() if p.is_file() and not p.name.startswith("."))
     except OSError as error:

@@ -14,7 +14,7 @@ from softdeep.regions.machines.architecture import Architecture
 from softdeep.regions.machines.machine import Machine
 from softdeep.regions.machines.quadratic import Quadratic
 
-# A block whose allowed links outnumber this times its units leaves too many units to list.
+# More listed units than this are out of reach, which is seen without building any graph.
 _HOPELESS = 64
 
 

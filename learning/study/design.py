@@ -37,6 +37,11 @@ class Design:
     ais_steps: int
     chain_sweeps: int
 
+    @property
+    def n_cells(self) -> int:
+        """The number of machines in all the groups."""
+        return sum(len(list(variants(self, 1, n_hidden))) for _, n_hidden in self.groups)
+
     def settings(self, rate: float, l2: float, eta: float) -> Settings:
         """Return the settings of one run."""
         return Settings(self.updates, 100, 1, 2, rate, l2, eta, offset_rate=0.01)

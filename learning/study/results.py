@@ -82,13 +82,21 @@ class Study:
         """Return what came out, as sentences computed from the results."""
         from softdeep.learning.study.findings import findings  # It imports this module.
 
-        return findings(self)
+        return findings(self._finished())
 
     def tables(self) -> list[StudyTable]:
         """Return the results as tables of text."""
         from softdeep.learning.study.tables import tables  # It imports this module.
 
-        return tables(self)
+        return tables(self._finished())
+
+    def _finished(self) -> "Study":
+        if len(self.cells) != self.design.n_cells:
+            raise InputError(
+                f"this study has {len(self.cells)} of its {self.design.n_cells} machines; run it "
+                "again with the same file to finish it"
+            )
+        return self
 
     def __repr__(self) -> str:
         return f"<Study of {len(self.cells)} machines, {self.design.seeds} seeds each>"

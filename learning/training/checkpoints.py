@@ -3,7 +3,9 @@
 import hashlib
 import json
 import os
-from collections.abc import Iterable
+import zipfile
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import asdict
 from typing import Any
 
@@ -15,7 +17,10 @@ from softdeep.regions.arrays import Array
 from softdeep.regions.errors import InputError
 from softdeep.regions.formats.containers import read_arrays
 from softdeep.regions.formats.files import PathLike, as_path, reading, writing
+from softdeep.regions.formats.stored import named_blocks
 from softdeep.regions.machines.architecture import Architecture
+from softdeep.regions.machines.layers import checked_layers, layer_slices
+from softdeep.regions.machines.machine import Machine
 from softdeep.regions.scalars import shown
 
 FORMAT = 1
@@ -27,6 +32,48 @@ def _digest(arrays: Iterable[Array]) -> str:
         digest.update(str(array.shape).encode())
         digest.update(np.ascontiguousarray(array).data)
     return digest.hexdigest()[:16]
+
+
+@contextmanager
+def _opened(path: PathLike) -> Iterator[tuple[dict[str, Any], dict[str, Array]]]:
+    """Yield a checkpoint's header and arrays; if the block finds them amiss, say so."""
+    with reading(path) as file:
+        stored = read_arrays(file) or {}
+        try:
+            header = json.loads(stored.pop("checkpoint").item())
+            if header["format"] != FORMAT:
+                raise InputError(
+                    f"checkpoint format {shown(header['format'])} is not one that this softdeep "
+                    "reads; upgrade it"
+                )
+            yield header, stored
+        except InputError:
+            raise
+        except (KeyError, IndexError, TypeError, ValueError, OverflowError, RecursionError):
+            raise InputError(
+                "this is not a training checkpoint, or it is damaged; it was left as it is"
+            ) from None
+
+
+def is_checkpoint(path: PathLike) -> bool:
+    """Return whether a file has the mark of a checkpoint."""
+    if not os.path.isfile(path):
+        return False
+    try:
+        with zipfile.ZipFile(path) as archive:
+            return "checkpoint.npy" in archive.namelist()
+    except (OSError, zipfile.BadZipFile, NotImplementedError, ValueError):
+        return False
+
+
+def load_checkpoint(path: PathLike) -> Machine:
+    """Return the machine in a checkpoint: that of a run under way, or the last good one."""
+    with _opened(path) as (header, stored):
+        layers = checked_layers(header["run"]["layers"])
+        named = {name: w for name, w in stored.items() if name.startswith("weights_")}
+        blocks = {name.removeprefix("weights_").replace("_", ","): w for name, w in named.items()}
+        biases = [stored["biases"][span, 0] for span in layer_slices(layers)]
+        return Machine(layers, named_blocks(blocks), biases)
 
 
 class Checkpoint:
@@ -64,26 +111,11 @@ class Checkpoint:
         """Put the trainer in the saved state, and return the history; none if there is no file."""
         if not os.path.exists(self.path):
             return []
-        with reading(self.path) as file:
-            stored = read_arrays(file) or {}
-            try:
-                header = json.loads(stored["checkpoint"].item())
-                self._check(header, check_seed)
-                return self._load(header, stored)
-            except InputError:
-                raise
-            except (KeyError, TypeError, ValueError, OverflowError, RecursionError):
-                raise InputError(
-                    "this is not a training checkpoint, or it is damaged; it was left as it is, "
-                    "so delete it or choose another name"
-                ) from None
+        with _opened(self.path) as (header, stored):
+            self._check(header, check_seed)
+            return self._load(header, stored)
 
     def _check(self, header: dict[str, Any], check_seed: bool) -> None:
-        if header["format"] != FORMAT:
-            raise InputError(
-                f"checkpoint format {shown(header['format'])} is not one that this softdeep "
-                "reads; upgrade it"
-            )
         differences = [
             f"other {name}"
             if name in ("data", "links", "start")

@@ -68,7 +68,7 @@ class Trainer:
 
     def _positive_phase(self, batch: Array, out: Array) -> None:
         hidden, n_visible = self.network.hidden, self.network.layers[0]
-        visible = self.rows[batch].T.astype(out.dtype, order="C")
+        visible = np.ascontiguousarray(self.rows[batch].T).astype(out.dtype)
         out[:n_visible], bias = visible, self.network.hidden_bias(visible)
         if not hidden.weights:
             out[n_visible:] = sigmoid(bias)
@@ -94,7 +94,7 @@ class Trainer:
         weighted = states[network.layers[0] :] * shares
         for (k, l), block in network.weights.items():
             upper = weighted[network.hidden.spans[k - 1]]
-            step = np.dot(upper, states[spans[l]].T, out=self._steps[k, l])
+            step = np.matmul(upper, states[spans[l]].T, out=self._steps[k, l])
             if decay := rate * self.settings.decay((k, l)):
                 step -= decay * block
             if (k, l) in self._masks:

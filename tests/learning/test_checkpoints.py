@@ -44,6 +44,8 @@ def test_a_killed_run_resumes_to_the_same_machine_and_curves(path):
 @pytest.mark.parametrize("changes", [{}, {"dtype": "float64"}, {"hidden": 4, "kind": "rbm"}])
 def test_a_stopped_run_resumes_and_a_finished_one_is_returned(path, changes):
     assert learning.train(ROWS, checkpoint=path, callback=stop_at(10), **RUN | changes).update == 10
+    early = learning.train(ROWS, callback=stop_at(10), **RUN | changes)
+    assert learning.load_checkpoint(path) == early.machine
     expected = learning.train(ROWS, **RUN | changes)
     for rng in (None, 3):
         run = learning.train(ROWS, checkpoint=path, **RUN | changes | {"rng": rng})

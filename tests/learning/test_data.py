@@ -175,6 +175,14 @@ def test_an_unclear_binarization_is_refused(method, cause):
         learning.load_data([[0, 5]], binarize=method)
 
 
+@pytest.mark.parametrize(
+    "options", [{"train": None}, {"image_shape": 9}, {"image_shape": (2, 4)}, {"pixel_order": "F"}]
+)
+def test_a_dataset_checks_its_parts(options):
+    with pytest.raises(regions.InputError, match=next(iter(options))):
+        learning.Dataset(**{"name": "toy", "train": ROWS} | options)
+
+
 def test_a_folder_gives_its_splits(tmp_path):
     for name, text in {"a.train.data": "0,1", "a_val.txt": "1,1", "train-labels.txt": "7"}.items():
         (tmp_path / name).write_text(text)

@@ -50,6 +50,13 @@ def test_divergence_fails_the_command_and_saves_no_machine(run, tmp_path):
     err = run("train rows.csv --learning-rate 1 --l2 9 --out m.npz --checkpoint c.npz", 1).err
     assert "c.npz keeps update 0" in err
     assert not (tmp_path / "m.npz").exists()
+    run("train rows.csv --start c.npz --updates 0 --out m.npz")
+    assert regions.load("m.npz") == learning.train(ROWS, updates=0, rng=0).machine
+
+
+def test_a_file_of_a_data_folder_is_not_written_over(run, tmp_path):
+    (tmp_path / "rows.csv").rename("train.csv")
+    assert "is an input" in run("train . --out m.npz --curves train.csv", 2).err
 
 
 def test_evaluate_is_exact_where_it_can_be(run):
