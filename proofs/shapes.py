@@ -7,11 +7,11 @@ from typing import Any
 
 from softdeep import regions
 from softdeep.regions import Architecture, InputError, SearchResult, TooLargeError
+from softdeep.regions.display import KIND_NAMES
 from softdeep.regions.formats.files import PathLike, read_text, reading
 from softdeep.regions.formats.stored import named_blocks
 from softdeep.regions.scalars import shown
 
-KIND_NAMES = {"rbm": "RBM", "dbm": "DBM", "sdbm": "sDBM"}
 HEADER = (
     "Architecture",
     "Layers",

@@ -45,7 +45,7 @@ def format_table(header: Sequence[str], rows: Iterable[Sequence[str]], style: st
     if style not in STYLES:
         raise InputError(f"style must be one of {', '.join(STYLES)}, got {shown(style)}")
     plain = [[_printable(cell) for cell in row] for row in (header, *rows)]
-    right = [all(map(_NUMERIC.fullmatch, column[1:])) for column in zip(*plain, strict=True)]
+    right = [is_numeric(column[1:]) for column in zip(*plain, strict=True)]
     cells = [[_escaped(cell, style) for cell in row] for row in plain]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     top, *body = (
@@ -66,6 +66,11 @@ def format_table(header: Sequence[str], rows: Iterable[Sequence[str]], style: st
     return "\n".join(
         [begin, r"\hline", lines[0], r"\hline", *lines[1:], r"\hline", r"\end{tabular}"]
     )
+
+
+def is_numeric(column: Iterable[str]) -> bool:
+    """Return whether every cell is a number, a range of them or a blank."""
+    return all(map(_NUMERIC.fullmatch, column))
 
 
 def _printable(text: str) -> str:

@@ -28,7 +28,16 @@ from softdeep.regions.errors import InputError, SoftdeepError, TooLargeError, Un
 from softdeep.regions.extremes.atlas import atlas
 from softdeep.regions.extremes.bounds import UpperBound, upper_bound
 from softdeep.regions.extremes.search import SearchResult, search
+from softdeep.regions.formats.libraries import (
+    from_dimod,
+    from_networkx,
+    from_sklearn,
+    to_dimod,
+    to_sklearn,
+)
 from softdeep.regions.formats.machine_files import load, save
+from softdeep.regions.formats.named_arrays import from_arrays, to_arrays
+from softdeep.regions.formats.table import Table, read_table
 from softdeep.regions.machines.architecture import Architecture
 from softdeep.regions.machines.constructions import (
     bundle,
@@ -39,6 +48,8 @@ from softdeep.regions.machines.constructions import (
 )
 from softdeep.regions.machines.graph import independent_parts, to_networkx
 from softdeep.regions.machines.machine import Machine
+from softdeep.regions.machines.matrix import from_matrix, to_matrix
+from softdeep.regions.machines.spins import Spins, from_spins, to_spins
 from softdeep.regions.progress import watch_progress
 
 __all__ = [
@@ -62,6 +73,8 @@ __all__ = [
     "SearchResult",
     "Segment",
     "SoftdeepError",
+    "Spins",
+    "Table",
     "TooLargeError",
     "UndecidedError",
     "UpperBound",
@@ -75,6 +88,12 @@ __all__ = [
     "explain_count",
     "free_energy",
     "free_energy_bounds",
+    "from_arrays",
+    "from_dimod",
+    "from_matrix",
+    "from_networkx",
+    "from_sklearn",
+    "from_spins",
     "gbm",
     "general_position_rbm",
     "ground_state",
@@ -87,9 +106,15 @@ __all__ = [
     "probability",
     "random_machine",
     "rbm",
+    "read_table",
     "save",
     "search",
+    "to_arrays",
+    "to_dimod",
+    "to_matrix",
     "to_networkx",
+    "to_sklearn",
+    "to_spins",
     "upper_bound",
     "watch_progress",
     "write_certificate",

@@ -3,15 +3,12 @@ import re
 import signal
 import subprocess
 import sys
-from dataclasses import replace
 from unittest import mock
 
 import pytest
 
-from softdeep import proofs, regions
+from softdeep import regions
 from softdeep.cli import main
-from softdeep.proofs import registry
-from softdeep.proofs.checks import Exhaustive
 from softdeep.regions.counting.search import survivors
 
 
@@ -25,10 +22,6 @@ def run(capsys, tmp_path, monkeypatch):
         return json.loads(output.out) if "--json" in arguments else output
 
     return invoke
-
-
-def only_claims(*claims):
-    return mock.patch.object(registry, "_CLAIMS", claims)
 
 
 def test_help_loads_no_heavy_library():
@@ -102,28 +95,7 @@ def test_energy_prints_the_chain(run):
 def test_verify_reports_verdicts(run):
     (claim,) = run("verify", "thm7", "--examples", "3", "--json")["claims"]
     assert (claim["id"], claim["domain"], claim["verdict"]) == ("thm7", "space", "holds")
-    assert claim["evidence"][0]["cases"] == 3
-
-
-def test_a_failed_check_exits_1_and_its_text_stays_text(run, tmp_path):
-    check = Exhaustive("<script>alert(1)</script>", [("<b>",)], lambda _: False)
-    with only_claims(replace(proofs.catalogue()["thm7"], checks=(check,))):
-        assert "FAIL" in run("verify", status=1).out
-        run("report", status=1)
-    page = (tmp_path / "report" / "index.html").read_text("utf-8")
-    assert "Checks failed for thm7" in page
-    assert "&lt;script&gt;" in page
-    assert "<script>" not in page
-
-
-def test_the_report_is_one_page_that_needs_no_network(run, tmp_path):
-    run("report", "--out", "a/b", "--examples", "2")
-    assert [path.name for path in tmp_path.rglob("*") if path.is_file()] == ["index.html"]
-    page = (tmp_path / "a/b/index.html").read_text("utf-8")
-    assert all(f'id="{name}"' in page for name in [*proofs.catalogue(), "fig2", "fig3", "fig4"])
-    assert all(
-        link.startswith(("#", "data:")) for link in re.findall(r'(?:src|href)="(.*?)"', page)
-    )
+    assert {e["cases"] for e in claim["evidence"] if e["kind"] == "sampled"} == {3}
 
 
 @pytest.mark.parametrize(

@@ -4,11 +4,13 @@ import doctest
 import importlib
 import pkgutil
 import re
+import runpy
+import shlex
+import shutil
 from pathlib import Path
 
 import pytest
 
-from softdeep import proofs
 from softdeep.cli import main
 
 ROOT = Path(__file__).parent.parent
@@ -45,21 +47,46 @@ def test_page_examples(page, tmp_path, monkeypatch):
     assert doctest.DocTestRunner().run(test).failed == 0
 
 
-def test_the_table_of_claims_is_the_catalogue():
-    rows = re.findall(
-        r"^\| `(.+)` \| (.+) \| (.+) \|$", (ROOT / "docs/claims.md").read_text("utf-8"), re.M
-    )
-    assert rows == [
-        (claim.id, claim.title, claim.recorded) for claim in proofs.catalogue().values()
-    ]
+def test_the_generated_tables_are_current():
+    tool = runpy.run_path(str(ROOT / "tools/update_docs.py"))
+    for name in tool["TABLES"]:
+        text = (ROOT / "docs" / name).read_text("utf-8")
+        assert tool["updated"](name, text) == text, "run python tools/update_docs.py"
 
 
-def test_the_commands_print_what_the_docs_show(capsys, monkeypatch):
-    monkeypatch.chdir(ROOT)
-    shown = re.findall(
-        r"\$ softdeep (.*?)\n(.*?)```", (ROOT / "docs/commands.md").read_text("utf-8"), re.S
+CONSOLE = [
+    pytest.param(command, output, id=f"{page.name}: {command}")
+    for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+    for command, output in re.findall(
+        r"^\$ softdeep (.*?)\n(.*?)(?=^\$ |^```)", page.read_text("utf-8"), re.S | re.M
     )
-    assert shown
-    for command, output in shown:
-        assert main(command.split()) == 0
-        assert capsys.readouterr().out == output
+]
+
+
+@pytest.mark.parametrize(("command", "output"), CONSOLE)
+def test_a_command_prints_what_the_docs_show(command, output, capsys, tmp_path, monkeypatch):
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    monkeypatch.chdir(tmp_path)
+    assert main(shlex.split(command)) == 0
+    assert capsys.readouterr().out == output
+
+
+def test_the_files_shown_for_conjectures_run(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    text = (ROOT / "docs/conjectures.md").read_text("utf-8")
+    for name, code in re.findall(r"```python\n# (\w+\.py)\n(.*?)```", text, re.S):
+        Path(name).write_text(code, "utf-8")
+    runpy.run_path("test_mine.py")["test_cooling_moves_no_region"]()
+    assert main(["verify", "my_claims.py", "--examples", "10"]) == 0
+
+
+def test_links_between_pages_lead_somewhere():
+    for page in [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]:
+        for link in re.findall(r"\]\((?!https?:)([^)\s]+)\)", page.read_text("utf-8")):
+            name, _, anchor = link.partition("#")
+            target = page.parent / name if name else page
+            assert target.exists(), f"{page.name}: {link}"
+            if anchor:
+                headings = re.findall(r"^#+ (.+)", target.read_text("utf-8"), re.M)
+                slugs = [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
+                assert anchor in slugs, f"{page.name}: {link}"

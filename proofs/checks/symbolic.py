@@ -69,7 +69,10 @@ class Symbolic:
 
 
 def _line(step: Step) -> Line:
-    sides = sympy.sympify(step.left), sympy.sympify(step.right)
+    sides = [
+        sympy.sympify(side).replace(sympy.binomial, sympy.Function("C"))
+        for side in (step.left, step.right)
+    ]
     text = f" {step.sign} ".join(map(str, sides)).replace("**", "^")
     latex = f" {step.sign} ".join(sympy.latex(side, ln_notation=True) for side in sides)
     return Line(step.reason, text, latex)

@@ -236,3 +236,8 @@ class RegionCount:
         answer = f"{shown(self.lower)}, exact" if self.exact else bounds
         name = self.domain if isinstance(self.domain, str) else type(self.domain).__name__
         return f"<RegionCount on {name}: {answer}>"
+
+    def _repr_html_(self) -> str:
+        from softdeep.regions.display import count_html
+
+        return count_html(self)

@@ -52,6 +52,11 @@ class SearchResult:
         """Whether the count meets the bound, so that no machine of the architecture has more."""
         return self.count == self.upper_bound
 
+    def _repr_html_(self) -> str:
+        from softdeep.regions.display import result_html
+
+        return result_html(self, "optimal")
+
 
 def search(
     architecture: Architecture,

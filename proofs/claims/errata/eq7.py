@@ -30,7 +30,7 @@ def _half_gives_eq1(machine: Machine, bits: list[int]) -> bool:
 CLAIM = Claim(
     id="eq7",
     source="Kiwaki, Eq. 7",
-    title="Eq. 7 counts each pair twice",
+    title="The general energy counts each pair twice",
     statement=(
         "A general machine's energy sums x_i w_ij x_j over all i and j, with symmetric weights."
     ),

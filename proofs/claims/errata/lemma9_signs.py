@@ -52,7 +52,7 @@ def _equations_miss() -> tuple[bool, str]:
 CLAIM = Claim(
     id="lemma9-signs",
     source="Kiwaki, proof of Lemma 9",
-    title="Three signs in the proof of Lemma 9",
+    title="Three signs are wrong, and the lemma stands",
     statement=(
         "The proof takes w(L, l) = +w(L, 0) 2^(l−1), and reaches C = B²/2 + B ξ through Eqs. 22 "
         "to 24."

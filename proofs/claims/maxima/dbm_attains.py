@@ -54,7 +54,7 @@ def _has_the_pieces_of_a_gbm(width: int) -> bool:
 CLAIM = Claim(
     id="dbm-attains",
     source="This toolkit",
-    title="A two-layer DBM with one visible unit has 2^N₁ regions",
+    title="A two-layer DBM with one visible unit can have 2^N₁ regions",
     statement=(
         "A DBM with layers (1, N₁, N₁ − 1) can have the very F̂ of gBM(N₁). With N₀ visible units, "
         "N₁ − N₀ units in the second layer are enough for 2^N₁ regions."

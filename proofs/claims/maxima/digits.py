@@ -42,7 +42,7 @@ def _instances() -> Iterator[tuple[Machine, int]]:
 CLAIM = Claim(
     id="digits",
     source="This toolkit",
-    title="Each layer of an sDBM can be a digit",
+    title="An sDBM can have (N₁ + 1)(N₂ + 1) … regions on a line",
     statement=(
         "An sDBM with one visible unit can have (N₁ + 1)(N₂ + 1) … (N_L + 1) regions. Lemma 10 is "
         "the case of single units."

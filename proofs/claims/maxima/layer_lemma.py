@@ -44,7 +44,7 @@ def _within(machine: Machine) -> bool:
 CLAIM = Claim(
     id="layer-lemma",
     source="This toolkit",
-    title="One layer at a time is an RBM",
+    title="Any one layer bounds the count as an RBM does",
     statement=(
         "Let n hidden units with visible links be mutually unlinked. Let m other units have "
         "visible links, and g units without any be linked to the n. Then there are at most 2^m (u "

@@ -7,6 +7,7 @@ from softdeep.proofs.checks.cases import (
     Certified,
     Exhaustive,
 )
+from softdeep.proofs.checks.evidence import Argued
 from softdeep.proofs.claim import Claim
 from softdeep.regions import Architecture, Machine
 
@@ -41,9 +42,10 @@ CLAIM = Claim(
         "(5, 2) and (5, 3)."
     ),
     checks=(
+        Argued("That none is exceeded rests on the chain lemma, whose proof is in words."),
         Certified("Each is attained by the atlas's machine.", _instances),
         Exhaustive(
-            "Each is the bound of the chain lemma.",
+            "Each equals the bound that the lemma gives.",
             _MAXIMA.items(),
             lambda shape, most: (
                 regions.upper_bound(Architecture((1, *shape[1:]), shape[0])) == most

@@ -114,7 +114,7 @@ def _fixed_point_above_hard_min() -> tuple[bool, str]:
 CLAIM = Claim(
     id="thm2",
     source="Kiwaki, Theorem 2",
-    title="The hard minimum brackets the free energy",
+    title="The hard minimum brackets the free energy, with two provisos",
     statement=(
         "At every v, F̂ − exp(F̂ − E_res) ≤ F ≤ F_MF ≤ F̂, where E_res is the free energy of all "
         "hidden states but one minimiser."

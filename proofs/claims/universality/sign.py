@@ -27,7 +27,7 @@ def _summed() -> Fraction:
 CLAIM = Claim(
     id="cosh-sign",
     source="MacKay, Frean and Sterne, section 2",
-    title="A sign in the note's displayed question",
+    title="The displayed question has a wrong sign",
     statement="An RBM's free energy is −Σ w₀ᵢ xᵢ − Σ f(inputs), with f = −ln cosh.",
     domain="cube",
     recorded="corrected",
