@@ -9,6 +9,7 @@ from softdeep.figures.plots.landscape import plot_free_energy, plot_regions
 from softdeep.figures.plots.network import plot_network
 
 if TYPE_CHECKING:
+    from softdeep.figures.learning.curves import plot_learning_curves
     from softdeep.figures.registry import draw_figure, figure_names
     from softdeep.figures.report import write_report
 
@@ -17,6 +18,7 @@ __all__ = [
     "explore",
     "figure_names",
     "plot_free_energy",
+    "plot_learning_curves",
     "plot_network",
     "plot_regions",
     "save_figure",
@@ -24,7 +26,12 @@ __all__ = [
 ]
 
 # These need the claims and training, which take longer to import than a plot takes to draw.
-_LOADED_ON_USE = {"draw_figure": "registry", "figure_names": "registry", "write_report": "report"}
+_LOADED_ON_USE = {
+    "draw_figure": "registry",
+    "figure_names": "registry",
+    "plot_learning_curves": "learning.curves",
+    "write_report": "report",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -108,7 +108,7 @@ def _corners(path: Path) -> Any:
 
 
 def _pixels(image: AxesImage) -> Any:
-    values = np.ma.filled(np.ma.asarray(image.get_array(), dtype=float), np.nan)
+    values: Any = np.ma.filled(np.ma.asarray(image.get_array(), dtype=float), np.nan)
     values = values if values.ndim == 2 else values[..., :3].mean(axis=2)
     left, right, bottom, top = image.get_extent()
     first, last = (bottom, top) if image.origin == "lower" else (top, bottom)

@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from types import MappingProxyType
 
 from matplotlib.figure import Figure
 
-from softdeep.figures.gallery import capacity, constructions, samples, stand_ins
+from softdeep.figures.gallery import capacity, constructions, samples, stand_ins, universality
 from softdeep.figures.gallery.samples import Trained
+from softdeep.figures.learning import study
 from softdeep.figures.style import check_width, paper_style
 from softdeep.learning import Dataset
 from softdeep.proofs.tabular import format_table
@@ -62,6 +63,10 @@ _CHAIN = f"One Gibbs chain, shown every {samples.EVERY} sweeps in reading order.
 _STAND_IN = "The paper's machine learned {}; this is a small one, trained in seconds on {}."
 _STRIPES = _STAND_IN.format("MNIST", "bars and stripes")
 _ELLIPSES = _STAND_IN.format("the Caltech-101 silhouettes", "generated ellipses")
+_QUICK = (
+    "From the quick study: 3 seeds of 1,500 updates on 3 × 3 bars and stripes; docs/study.md has "
+    "the full one."
+)
 
 
 def _entries() -> Iterable[Entry]:
@@ -143,20 +148,46 @@ def _entries() -> Iterable[Entry]:
         "domains",
         "One machine on three domains",
         "One sDBM with layers (2, 2, 2); the regions that count are shaded. The theorems count on "
-        "the whole plane (a). Fewer regions have area in the unit box (b), and fewer still hold one "
-        "of the binary inputs that the machine is really given (c).",
+        "the whole plane (a). Fewer regions have area in the unit box (b), and fewer still hold "
+        "one of the binary inputs that the machine is really given (c).",
         capacity.domains_figure,
+        "box-maxima",
         table=capacity.domains_table,
     )
     yield Entry(
         "atlas",
         "The most regions known for small architectures",
-        "Each filled bar is the exact count of the best machine known, on the whole space. A single "
-        "number is the proven maximum. Where there are two, the maximum lies between them, and the "
-        "outline reaches the upper bound.",
+        "Each filled bar is the exact count of the best machine known, on the whole space. A "
+        "single number is the proven maximum. Where there are two, the maximum lies between them, "
+        "and the outline reaches the upper bound.",
         capacity.atlas_figure,
         table=capacity.atlas_table,
     )
+    yield Entry(
+        "universality",
+        universality.TITLE,
+        universality.CAPTION,
+        universality.draw,
+        "universal",
+        universality.table,
+    )
+    for name, figure in study.FIGURES.items():
+        yield Entry(
+            name,
+            figure.title,
+            f"{figure.caption} {_QUICK}",
+            partial(_of_quick_study, figure),
+            table=_study_table if name == "study-likelihood" else None,
+        )
+
+
+def _of_quick_study(figure: study.StudyFigure, width: str) -> Figure:
+    return figure.draw(study.quick_study(), width)
+
+
+def _study_table() -> capacity.Table:
+    _, header, rows = study.quick_study().tables()[0]
+    return list(header), [list(row) for row in rows]
 
 
 @cache

@@ -78,7 +78,7 @@ def piece_text(slope: Sequence[Exact], intercept: Exact, names: Sequence[str]) -
     terms = []
     for value, name in zip([*slope, intercept], [*names, ""], strict=True):
         if value:
-            size = "" if abs(value) == 1 and name else number_text(abs(value))
+            size = "" if value in (1, -1) and name else number_text(max(value, -value))
             terms.append(f"{_MINUS if value < 0 else '+'} {f'{size} {name}'.strip()}")
     text = " ".join(terms) or "+ 0"
     lead = "" if all(map(_short_form, [*slope, intercept])) else "≈ "

@@ -1,6 +1,7 @@
 """`softdeep figures` and `softdeep plot`."""
 
 import os
+from collections.abc import Callable
 from typing import Any
 
 import click
@@ -10,7 +11,7 @@ from softdeep.cli.options import table_options
 from softdeep.cli.terminal import print_table, printable, seed_option, showing_progress
 
 
-def _width_option(default: str) -> Any:
+def _width_option(default: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
     return click.option(
         "--width",
         type=click.Choice(["column", "page"]),

@@ -15,14 +15,10 @@ def explore(machine: Machine | None = None, *, data: Numbers = None) -> Any:
     It needs the ``explore`` extra, and no internet.
     """
     check_installed()
-    import panel
-
-    from softdeep.figures.explorer.page import Explorer
+    from softdeep.figures.explorer.hosts import in_notebook
     from softdeep.figures.explorer.settings import Settings
 
-    settings = Settings.of(machine, data)
-    panel.extension(inline=True)
-    return Explorer(settings, height=720)
+    return in_notebook(Settings.of(machine, data))
 
 
 def check_installed() -> None:

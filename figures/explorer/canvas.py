@@ -1,5 +1,6 @@
 """One Bokeh picture, with the count above it."""
 
+import textwrap
 from collections.abc import Callable
 from html import escape
 from typing import Any
@@ -7,7 +8,16 @@ from typing import Any
 import numpy as np
 import panel as pn
 from bokeh.events import RangesUpdate
-from bokeh.models import ColorBar, ColumnDataSource, HoverTool, LinearColorMapper, Range1d
+from bokeh.models import (
+    ColorBar,
+    ColumnDataSource,
+    CustomJS,
+    HoverTool,
+    Label,
+    LinearColorMapper,
+    Node,
+    Range1d,
+)
 from bokeh.plotting import figure
 from matplotlib.colors import to_hex
 from scipy import ndimage
@@ -29,7 +39,7 @@ _COLUMNS = {
     "marks": ("x", "y", "name"),
 }
 _TOOLTIP = """<div style="max-width: 300px; overflow-wrap: anywhere; font-size: 13px">
-<b>hidden state</b> @state<br><b>F̂:</b> @piece</div>"""
+<b>hidden state</b> @state<br><b>F̂</b> @piece</div>"""
 
 
 class Canvas:
@@ -43,7 +53,10 @@ class Canvas:
             name: ColumnDataSource(_empty(name), name=name, syncable=False) for name in _COLUMNS
         }
         self.shading = ColumnDataSource(self._no_shading(), name="shading", syncable=False)
+        # Bokeh would go on painting the hovered region by its old number, and fail if that is gone.
+        self.sources["cells"].js_on_change("data", CustomJS(code="cb_obj.inspected.clear()"))
         self._notes = {"regions": "", "F": ""}
+        self._is_outlined = False
         self._heights: tuple[float, ...] = ()
         self.plot = figure(
             x_range=ranges[0],
@@ -57,24 +70,42 @@ class Canvas:
             background_fill_color="white" if self._flat else "#e9edf1",
         )
         self.plot.toolbar.logo, self.plot.grid.visible = None, False
+        self.plot.xaxis.ticker.desired_num_ticks = 3 if narrow else 6
         self.plot.on_event(RangesUpdate, on_zoom)
-        cells = self._add_curves() if self._flat else self._add_map()
+        self._cells = self._add_curves() if self._flat else self._add_map()
         self.plot.add_tools(
             HoverTool(
-                renderers=[cells], tooltips=_TOOLTIP, point_policy="follow_mouse", visible=False
+                renderers=[self._cells],
+                tooltips=_TOOLTIP,
+                point_policy="follow_mouse",
+                visible=False,
             )
         )
         self._add_points()
-        self.headline = text_pane("headline", min_height=92 if narrow else 50)
+        # Where there is nothing to draw, the reason stands in the picture's place.
+        self._excuse = Label(
+            text="Working…",
+            x=Node.frame.left,
+            y=Node.frame.top,
+            x_offset=16,
+            y_offset=-16,
+            text_baseline="top",
+            text_font_size="13px",
+            text_line_height=1.3,
+        )
+        self.plot.add_layout(self._excuse)
+        self.headline = text_pane("headline", min_height=100 if narrow else 50)
+        self.headline.css_classes = ["headline", *["narrow"] * narrow]
         self.footnote = text_pane("footnote", min_height=36 if narrow else 18)
-        self.pane = pn.pane.Bokeh(self.plot, sizing_mode="stretch_both", margin=0)
-        self.layout = pn.Column(self.headline, self.pane, self.footnote, sizing_mode="stretch_both")
+        picture = pn.pane.Bokeh(self.plot, sizing_mode="stretch_both", margin=0)
+        self.layout = pn.Column(self.headline, picture, self.footnote, sizing_mode="stretch_both")
+        self.layout.max_height = 560 if narrow else None
 
     def _add_map(self) -> Any:
         plot, sources = self.plot, self.sources
         self._colours = LinearColorMapper([to_hex(COLOUR_MAP(i)) for i in range(COLOUR_MAP.N)])
         plot.image("values", "x", "y", "dw", "dh", source=self.shading, color_mapper=self._colours)
-        self._bar = ColorBar(color_mapper=self._colours, title="F", padding=4)
+        self._bar = ColorBar(color_mapper=self._colours, title="F", padding=4, visible=False)
         self._bar.update(**{"height" if self._narrow else "width": 12})
         plot.add_layout(self._bar, "below" if self._narrow else "right")
         plot.segment(source=sources["lines"], color=INK, line_width=0.4, line_alpha=0.7)
@@ -106,7 +137,9 @@ class Canvas:
             source=self.shading, color=BLUE, line_width=2, line_dash="dashed", legend_label="F"
         )
         plot.vstrip(source=sources["cells"], fill_color="white", fill_alpha="veil", line_color=None)
-        plot.legend.update(orientation="horizontal", border_line_color=None, padding=0, margin=2)
+        plot.legend.update(
+            orientation="horizontal", border_line_color=None, padding=0, margin=2, spacing=16
+        )
         plot.add_layout(plot.legend[0], "below")
         plot.yaxis.axis_label = "energy"
         return cells
@@ -115,13 +148,13 @@ class Canvas:
         plot, marks = self.plot, self.sources["marks"]
         plot.scatter(
             source=self.sources["points"],
-            size=5,
+            size=6,
             color=VERMILION,
             line_color="white",
             line_width=0.5,
         )
         plot.scatter(source=marks, size=10, fill_color="white", line_color=INK, line_width=1.5)
-        backing = {"background_fill_color": "white", "background_fill_alpha": 0.85}
+        backing = {"background_fill_color": "white", "background_fill_alpha": 0.85, "padding": 2}
         plot.text(
             text="name", source=marks, x_offset=8, y_offset=-6, text_font_size="14px", **backing
         )
@@ -129,13 +162,20 @@ class Canvas:
     def show(self, result: Counted | Outline | Shading | None) -> None:
         """Put a result on the page, or with None take the picture away."""
         if isinstance(result, Counted):
-            self.headline.object = headline(result)
+            self.headline.value = headline(result)
             return
         if isinstance(result, Shading):
             self._shade(result)
         else:
             self._outline(result)
-        self.footnote.object = escape(" · ".join(filter(None, self._notes.values())))
+        notes = list(filter(None, self._notes.values()))
+        is_shaded = bool(len(self.shading.data["x"]))
+        is_blank = not (is_shaded or self._is_outlined)
+        self.footnote.value = "" if is_blank else escape(" · ".join(notes))
+        lines = [textwrap.fill(note, 28 if self._narrow else 80) for note in notes]
+        self._excuse.text = "\n".join(lines) if is_blank else ""
+        if not self._flat:
+            self._bar.visible = is_shaded
 
     def _outline(self, outline: Outline | None) -> None:
         for name, source in self.sources.items():
@@ -143,6 +183,7 @@ class Canvas:
                 source.data = outline.layers[name]
             elif any(map(len, source.data.values())):
                 source.data = _empty(name)
+        self._is_outlined = outline is not None and bool({"cells", "lines"} & outline.layers.keys())
         self._notes["regions"] = outline.note if outline else "There is no picture."
         if outline is None or not outline.keeps_shading:
             self.shading.data, self._notes["F"] = self._no_shading(), ""
@@ -150,6 +191,10 @@ class Canvas:
             return
         for axis, name in zip(self.plot.axis, outline.axis_names, strict=False):
             axis.axis_label = name
+        if not self._flat:
+            self._cells.glyph.line_width = (
+                0.8 if len(self.sources["cells"].data["veil"]) < 300 else 0.35
+            )
         envelope = outline.envelope
         self._heights = () if envelope is None else (envelope[:, 1].min(), envelope[:, 1].max())
         if self._flat and outline.keeps_shading and len(self.shading.data["y"]):
@@ -164,7 +209,7 @@ class Canvas:
         if values is None:
             self.shading.data = self._no_shading()
         elif self._flat:
-            self.shading.data = {"x": np.linspace(*across, len(values)), "y": values}
+            self.shading.data = {"x": shading.window.spaced(len(values)), "y": values}
             self._fit_height(values.min(), values.max())
         else:
             low, high = values.min(), values.max()
@@ -198,9 +243,9 @@ def headline(counted: Counted) -> str:
         sure += f"; {count_text(count.weak or 0)} if ties count"
     sure += "; limited by the sample" * count.sample_limited
     printed = printed_bound(counted.kind, counted.layers)
-    bounds = f"At most {count_text(printed)} by {printed.source}"
+    bounds = f"At most {count_text(printed)} ({printed.source})"
     if bound < printed:
-        bounds += f", and {count_text(bound)} by the {bound.source}"
+        bounds += f", and in fact {count_text(bound)} ({bound.source})"
     reached = " Reached." * (count.exact and count.lower == bound)
     rest = f"{domain_text(count.domain)} ({sure})"
     details = f"{bounds}.{reached} {counted.note}".strip()

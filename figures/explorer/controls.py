@@ -12,7 +12,15 @@ from softdeep.figures.explorer.inputs import whole_numbers
 from softdeep.figures.explorer.session import FIRST_SLICES, Session
 from softdeep.figures.explorer.settings import Settings, resized
 from softdeep.figures.explorer.starts import Starts
-from softdeep.figures.explorer.widgets import MARGIN, Field, button, text_pane, watch
+from softdeep.figures.explorer.widgets import (
+    MARGIN,
+    Field,
+    button,
+    caption,
+    text_pane,
+    toggle,
+    watch,
+)
 from softdeep.figures.plots.section import checked_temperature
 from softdeep.regions.display import KIND_NAMES
 
@@ -54,7 +62,7 @@ class MachineControls(_Controls):
         kinds = {name: kind for kind, name in KIND_NAMES.items()}
         self.kind = self._watched(_choice(kinds, align="end"), lambda k: session.change(kind=k))
         self.skips = self._watched(
-            pn.widgets.Checkbox(label="Skip connections", align="end", height=24),
+            toggle("Skip connections"),
             lambda on: session.change(kind="sdbm" if on else "dbm"),
         )
         self.layers = Field("Layers, visible first", "", self._resize, **_WIDE)
@@ -92,7 +100,7 @@ class MachineControls(_Controls):
     def _follow(self, settings: Settings, before: Settings | None) -> None:
         self.kind.value, self.undo.disabled = settings.kind, not self._session.history
         has_skips = settings.kind != "rbm" and len(settings.weights.layers) > 2
-        self.skips.param.update(value=settings.kind == "sdbm", disabled=not has_skips)
+        self.skips.param.update(value=has_skips and settings.kind == "sdbm", disabled=not has_skips)
         if before is None or settings.weights.layers != before.weights.layers:
             self.layers.set(", ".join(map(str, settings.weights.layers)))
         is_changed = before is None or settings.weights is not before.weights
@@ -137,15 +145,14 @@ class PictureControls(_Controls):
             _choice({"F": False, "F̂ − F": True}), lambda gap: session.change(gap=gap)
         )
         self.compare = self._watched(
-            pn.widgets.Checkbox(label="Compare the three", align="center"),
+            toggle("Compare the three"),
             lambda on: session.change(compare=on),
         )
         self.how = self._watched(pn.widgets.Select(options=_SLICES, width=160), self._choose_how)
         self.slice = Field("", "", lambda text: session.choose_slice(self.how.value, text), **_WIDE)
         self._hint = text_pane("hint", align="center")
-        name = {"sizing_mode": None, "align": "center"}
         self._slicer = pn.Row(
-            text_pane("hint", "Slice", width=46, **name),
+            caption("hint", "Slice"),
             self.how,
             self.slice.box,
             self._hint,
@@ -155,7 +162,7 @@ class PictureControls(_Controls):
             button("Reset view", lambda: session.adopt(session.settings.refitted())),
             button("Show all", lambda: session.adopt(session.settings.refitted(fit_all=True))),
         ]
-        first = text_pane("hint", "Domain", width=46, **name), self.domain, self.shade, self.compare
+        first = caption("hint", "Domain"), self.domain, self.shade, self.compare
         row = pn.FlexBox(*first, *views, align_items="center", **_WIDE)
         self.layout = pn.Column(row, self._slicer, self.slice.flag, **_WIDE)
 
@@ -168,14 +175,14 @@ class PictureControls(_Controls):
         if before is None or settings.slice is not before.slice:
             self.how.value, text = self._session.slice_choice
             self.slice.set(text)
-        self._hint.object = _SLICE_HINTS[self.how.value]
+        self._hint.value = _SLICE_HINTS[self.how.value]
 
     def _choose_domain(self, domain: str) -> None:
         settings = replace(self._session.settings, domain=domain)
         self._session.adopt(settings if settings.slice else settings.refitted())
 
     def _choose_how(self, how: str) -> None:
-        self._hint.object = _SLICE_HINTS[how]
+        self._hint.value = _SLICE_HINTS[how]
         current = self._session.settings.slice
         assert current is not None
         typed = " : ".join(",".join(map(str, point)) for point in current.through)

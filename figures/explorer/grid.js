@@ -14,12 +14,13 @@ export function render({ model, el }) {
   let layout = ""
   let picked = null
   let timer = null
+  let digits = 0
 
   function pick(input) {
     inputs.get(picked)?.classList.remove("picked")
     picked = input?.dataset.key ?? null
     input?.classList.add("picked")
-    caption.textContent = input ? input.ariaLabel : "Pick a cell, then drag"
+    caption.textContent = input ? input.ariaLabel : "Pick a cell; drag, or use ↑ ↓"
     const value = Number(input?.dataset.value ?? 0)
     const unit = 10 ** Math.max(0, Math.floor(Math.log10(Math.abs(value) / 5 || 1)))
     const reach = Math.max(5, Math.ceil((2 * Math.abs(value)) / unit)) * unit
@@ -60,6 +61,7 @@ export function render({ model, el }) {
 
   function build({ columns, rows }) {
     inputs = new Map()
+    digits = 5
     scroller.replaceChildren()
     const table = add(scroller, "table")
     const head = add(add(table, "thead"), "tr")
@@ -83,7 +85,9 @@ export function render({ model, el }) {
       if (!input.dataset.typing && input.value !== cell.text) input.value = cell.text
       Object.assign(input, { title: cell.title, disabled: cell.off, ariaInvalid: cell.wrong })
       input.dataset.value = cell.value
+      if (!cell.wrong) digits = Math.max(digits, cell.text.length)
     }
+    scroller.style.setProperty("--digits", digits)
     flag.textContent = model.table.flag
     const input = inputs.get(picked)
     if (!slider.matches(":focus")) pick(input?.disabled ? null : input)
@@ -96,5 +100,6 @@ export function render({ model, el }) {
     }, 60)
   }
   model.on("table", update)
+  model.on("after_render", () => model.send_msg({ shown: true }))
   update()
 }

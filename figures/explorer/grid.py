@@ -33,6 +33,7 @@ class Grid:
 
     def __init__(self, machine: Machine, on_edit: Callable[[Machine, Parameter], None]) -> None:
         self._machine, self._kind, self._on_edit = machine, "sdbm", on_edit
+        self.on_shown: Callable[[], None] = lambda: None
         self._mistyped: dict[Parameter, tuple[str, str]] = {}
         self._in_view: dict[str, Parameter] = {}
         self._starts: list[Unit] = [(0, 0), (0, 0)]
@@ -53,17 +54,27 @@ class Grid:
         """Show `machine`, with the links that `kind` lacks struck out."""
         if is_new or machine.layers != self._machine.layers:
             self._mistyped.clear()
-        if machine.layers != self._machine.layers:
-            self._starts = [(0, 0), (0, 0)]
-            for field in self._fields:
-                field.set("0, 1")
+        if machine.layers != self._machine.layers or not self._in_view:
+            # Many rows of visible biases would hide every weight.
+            self._starts = [
+                (int(machine.n_visible > ROWS // 2 and machine.n_hidden > 0), 0),
+                (0, 0),
+            ]
+            for field, (k, _) in zip(self._fields, self._starts, strict=True):
+                field.set(f"{k}, 1")
         self._machine, self._kind = machine, kind
-        self._pager.visible = sum(machine.layers) > ROWS or sum(machine.layers[:-1]) > COLUMNS
+        self._pager.visible = (
+            sum(machine.layers) > ROWS
+            or sum(machine.layers[:-1]) > COLUMNS
+            or machine.n_visible > ROWS // 2
+        )
         self._refresh()
 
     def receive(self, message: dict[str, str]) -> None:
         """Act on a cell's new `text`, or on a `step` to add to it."""
-        if (parameter := self._in_view.get(message["key"])) is None:
+        if "shown" in message:
+            self.on_shown()
+        if (parameter := self._in_view.get(message.get("key", ""))) is None:
             return
         old, text = value_of(self._machine, parameter), message.get("text", message.get("step", ""))
         self._mistyped.pop(parameter, None)
@@ -119,7 +130,7 @@ class Grid:
             "label": _label(parameter),
             "text": typed if reason else number_text(value, digits=3),
             "title": reason or full + " (kept, but not a link of this kind)" * is_off,
-            "value": float(value) if abs(value) < 1e15 else 0,
+            "value": float(value) if -1e15 < value < 1e15 else 0,
             "off": is_off,
             "wrong": bool(reason),
         }

@@ -1,6 +1,5 @@
-"""The page: controls on the left, pictures on the right, and a line of status with the downloads."""
+"""The page: controls on the left, pictures on the right, and above them status and downloads."""
 
-import asyncio
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
@@ -10,7 +9,6 @@ from typing import Any
 import panel as pn
 from bokeh.events import RangesUpdate
 from bokeh.models import Range1d
-from panel.io.state import set_curdoc
 
 from softdeep.figures.explorer import downloads
 from softdeep.figures.explorer.canvas import Canvas
@@ -18,7 +16,7 @@ from softdeep.figures.explorer.controls import MachineControls, PictureControls
 from softdeep.figures.explorer.session import Session
 from softdeep.figures.explorer.settings import Settings
 from softdeep.figures.explorer.stages import Result
-from softdeep.figures.explorer.widgets import Saver, button, text_pane
+from softdeep.figures.explorer.widgets import Saver, button, caption, text_pane
 from softdeep.figures.explorer.worker import Job, Post
 from softdeep.figures.plots.section import floats
 from softdeep.regions import Box, InputError, Machine
@@ -27,14 +25,12 @@ from softdeep.regions import Box, InputError, Machine
 class Explorer(pn.viewable.Viewer):  # type: ignore[misc]
     """The explorer for one user. Without a `height` it fills the window.
 
-    `post` runs a function on the page's thread; the default suits a server and a notebook.
+    `post` runs a function on the page's thread.
     """
 
-    def __init__(
-        self, settings: Settings, *, height: int | None = None, post: Post | None = None
-    ) -> None:
+    def __init__(self, settings: Settings, post: Post, *, height: int | None = None) -> None:
         super().__init__()
-        self.session = Session(settings, self, post or self._poster())
+        self.session = Session(settings, self, post)
         self.controls, self.picture = MachineControls(self.session), PictureControls(self.session)
         self.canvases: dict[str, Canvas] = {}
         self._ranges: list[Range1d] = []
@@ -48,10 +44,10 @@ class Explorer(pn.viewable.Viewer):  # type: ignore[misc]
         )
         self._certify = button("Certificate", partial(self._save, downloads.certificate_file))
         top = pn.Row(
-            text_pane("headline", "<b>softdeep</b>", width=90, sizing_mode=None, align="center"),
+            caption("headline", "<b>softdeep</b>"),
             self._cancel,
             self.status_line,
-            text_pane("hint", "Download", width=62, sizing_mode=None, align="center"),
+            caption("hint", "Download"),
             button("Machine", partial(self._save, downloads.machine_file)),
             self._certify,
             button("Figure", self._save_figure, margin=(3, 2, 3, 5)),
@@ -110,7 +106,7 @@ class Explorer(pn.viewable.Viewer):  # type: ignore[misc]
 
     def status(self, text: str, *, is_error: bool, can_cancel: bool) -> None:
         """Show one line about what is going on."""
-        self.status_line.object = f'<span class="{"error" * is_error}">{escape(text)}</span>'
+        self.status_line.value = f'<span class="{"error" * is_error}">{escape(text)}</span>'
         self._cancel.visible = can_cancel
 
     def _zoomed(self, event: RangesUpdate) -> None:
@@ -130,28 +126,3 @@ class Explorer(pn.viewable.Viewer):  # type: ignore[misc]
             job.send(self._saver.save, *make(settings))
 
         self.session.run(name or make.__name__, work)
-
-    def _poster(self) -> Post:
-        document = pn.state.curdoc
-        if document is not None and document.session_context is not None:
-            pn.state.on_session_destroyed(lambda _: self.session.close())
-
-            def post(action: Callable[[], None]) -> None:
-                with suppress(RuntimeError, AttributeError):  # The tab has been closed.
-                    document.add_next_tick_callback(partial(_in_one_message, document, action))
-
-            return post
-        try:
-            loop = asyncio.get_running_loop()
-        except RuntimeError:
-            return lambda action: action()
-        return lambda action: loop.call_soon_threadsafe(self._in_notebook, action)  # type: ignore[return-value]
-
-    def _in_notebook(self, action: Callable[[], None]) -> None:
-        action()
-        pn.io.push_notebook(self.layout)
-
-
-def _in_one_message(document: Any, action: Callable[[], None]) -> None:
-    with set_curdoc(document), pn.io.hold(document):
-        action()

@@ -3,10 +3,12 @@
 import asyncio
 import signal
 from collections.abc import Callable
+from typing import Any
 
 import panel as pn
+from tornado.websocket import WebSocketClosedError
 
-from softdeep.figures.explorer.page import Explorer
+from softdeep.figures.explorer.hosts import in_server
 from softdeep.figures.explorer.settings import Settings
 from softdeep.regions import InputError
 
@@ -16,7 +18,7 @@ _MAX_MESSAGE_BYTES = 205_000_000
 
 
 def serve(settings: Settings, port: int, on_start: Callable[[str], None]) -> None:
-    """Serve until interrupted, on a free port if `port` is 0. `on_start` gets the page's address."""
+    """Serve until interrupted, on a free port if `port` is 0. `on_start` gets the address."""
     asyncio.run(_serve(settings, port, on_start))
 
 
@@ -24,7 +26,7 @@ async def _serve(settings: Settings, port: int, on_start: Callable[[str], None])
     interrupt = signal.getsignal(signal.SIGINT)
     try:
         server = pn.serve(
-            lambda: Explorer(settings),
+            lambda: in_server(settings),
             address=ADDRESS,
             port=port,
             title="softdeep explorer",
@@ -37,8 +39,14 @@ async def _serve(settings: Settings, port: int, on_start: Callable[[str], None])
     except OSError as error:
         reason = error.strerror or error
         raise InputError(f"cannot serve on port {port}: {reason}; leave out --port") from None
-    # Panel's own handler would stop the loop under our feet; Ctrl-C should end this like any command.
+    # Panel's own handler would stop the loop mid-task; Ctrl-C should end this like any command.
     signal.signal(signal.SIGINT, interrupt)
+    asyncio.get_running_loop().set_exception_handler(_unless_tab_closed)
     server.start()
     on_start(f"http://{ADDRESS}:{server.port}/")
     await asyncio.Event().wait()
+
+
+def _unless_tab_closed(loop: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:
+    if not isinstance(context.get("exception"), WebSocketClosedError):
+        loop.default_exception_handler(context)

@@ -12,7 +12,7 @@ from softdeep.regions.counting.domains import Domain, check_domain
 from softdeep.regions.display import KIND_NAMES
 from softdeep.regions.machines.layers import checked_layers
 from softdeep.regions.machines.machine import check_machine
-from softdeep.regions.scalars import Exact, shown
+from softdeep.regions.scalars import Exact, Seed, shown
 
 MAX_DRAWN_WEIGHTS = 5_000_000
 MAX_DRAWN_LAYERS = 40
@@ -129,7 +129,7 @@ def with_value(machine: Machine, parameter: Parameter, value: Exact) -> Machine:
     """Return the machine with one bias or weight changed. A float machine stays one."""
     (k, i), other = parameter
     array = (machine.biases[k] if other is None else machine.weights[k, other[0]]).copy()
-    if not machine.exact and abs(value) > int(np.finfo(array.dtype).max):
+    if not machine.exact and max(value, -value) > int(np.finfo(array.dtype).max):
         raise TooLargeError(f"{shown(value)} is too large for this machine's {array.dtype}")
     array[i if other is None else (i, other[1])] = value
     if other is None:
@@ -137,7 +137,7 @@ def with_value(machine: Machine, parameter: Parameter, value: Exact) -> Machine:
     return machine.replace(weights={(k, other[0]): array})
 
 
-def drawn(layers: tuple[int, ...], seed: int) -> Machine:
+def drawn(layers: tuple[int, ...], seed: Seed) -> Machine:
     """Return a random sDBM; a small one has hundredths from −3 to 3, which are exact as shown."""
     sizes = checked_layers(layers)
     n_weights = (sum(sizes) ** 2 - sum(size**2 for size in sizes)) // 2
@@ -154,7 +154,8 @@ def drawn(layers: tuple[int, ...], seed: int) -> Machine:
 
 def resized(machine: Machine, layers: tuple[int, ...], seed: int) -> Machine:
     """Return a machine of these sizes, in which the units that stay keep their parameters."""
-    fresh = drawn(layers, seed)
+    # With the old machine's own seed, new units would repeat its numbers.
+    fresh = drawn(layers, np.random.SeedSequence([seed, *layers]))
     if not (machine.exact and fresh.exact):
         machine, fresh = _in_floats(machine), _in_floats(fresh)
 

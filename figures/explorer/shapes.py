@@ -95,12 +95,15 @@ class Outline:
         """Add the regions; those that `highlighted` does not count are veiled."""
         section, found, names = self.window.section, contents.regions, self.axis_names
         counted = contents.counted(highlighted) if highlighted else [True] * len(found)
+        pieces = [piece_text(r.slope, r.intercept + section.offset, names) for r in found]
         cells: Columns = {
             "state": [state_text(r.state, section.machine.layers) or "none" for r in found],
-            "piece": [piece_text(r.slope, r.intercept + section.offset, names) for r in found],
+            "piece": [text if text[0] == "≈" else f"= {text}" for text in pieces],
             "veil": np.where(counted, 0, _VEILED),
         }
         note = f"{len(found):,} in view" + ("" if all(counted) else "; veiled ones do not count")
+        if "points" in self.layers and section.frame is not None:
+            note += "; the data are projected onto the slice"
         if section.dimension == 2:
             xs, ys = zip(*(corners.T.tolist() for corners in contents.tiles.polygons), strict=True)
             layers = self.layers | {"cells": cells | {"xs": list(xs), "ys": list(ys)}}

@@ -5,8 +5,6 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
-import numpy as np
-
 from softdeep import regions
 from softdeep.figures.explorer.settings import Settings, as_kind
 from softdeep.figures.explorer.shapes import Counted, Outline, Shading
@@ -198,7 +196,7 @@ class _Case:
             if window.section.dimension == 2:
                 values = window.heat(size, settings.temperature, gap=settings.gap)
             else:
-                x = np.linspace(*window.limits[0], size)[:, None]
+                x = window.spaced(size)[:, None]
                 values = window.section.free_energy(x, settings.temperature)
             shading, self._shaded = Shading(window, values, settings.gap), size
         except TooLargeError as error:

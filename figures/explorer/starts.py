@@ -11,13 +11,13 @@ from softdeep import regions
 from softdeep.figures.explorer.inputs import read_rows, read_upload, whole_numbers
 from softdeep.figures.explorer.session import Session
 from softdeep.figures.explorer.settings import drawn
-from softdeep.figures.explorer.widgets import MARGIN, Field, button, text_pane, watch
+from softdeep.figures.explorer.widgets import MARGIN, Field, button, text_pane, toggle, watch
 from softdeep.figures.explorer.worker import Job
 from softdeep.regions import Architecture, InputError, Machine, Points
 from softdeep.regions.display import KIND_NAMES
 
 _CHOOSE = "Choose…"
-_BEST = "The best construction for this kind and these layers"
+_BEST = "the best for this kind and these layers"
 
 Start = Callable[[], tuple[Machine, str]]
 
@@ -28,29 +28,28 @@ class Starts:
     def __init__(self, session: Session) -> None:
         self._session = session
         self._seed = Field("Seed", str(session.seed), self._type_seed, width=90)
-        self._rescaled = pn.widgets.Checkbox(label="Rescaled to the box", margin=(8, 5))
+        self._rescaled = watch(toggle("Rescale to the box"), self._rescale)
+        self._built: tuple[int, int, Machine] | None = None
         self._data_note = text_pane("hint")
-        atlas: dict[str, Start] = {
-            f"{KIND_NAMES[e.architecture.kind]} {e.architecture.layers}: {e.count} regions": partial(
-                lambda e: (e.machine, e.architecture.kind), e
-            )
-            for e in regions.atlas()
-        }
+        atlas = dict(map(_atlas_start, regions.atlas()))
         constructions: dict[str, Start] = {
             **{f"gBM({n})": partial(self._bundle, 1, n) for n in range(1, 9)},
             **{
-                f"Bundle of {m} gBM({n})": partial(self._bundle, m, n)
+                f"a bundle of {m} gBM({n})": partial(self._bundle, m, n)
                 for m, n in ((2, 1), (2, 2), (2, 3), (2, 4), (3, 2), (3, 3))
             },
             _BEST: self._best,
         }
-        hint = partial(text_pane, "hint")
+        hint, wide = partial(text_pane, "hint"), {"sizing_mode": "stretch_width"}
         tabs = {
             "Random": [
                 pn.Row(self._seed.box, button("Draw another", self._draw_next)),
                 self._seed.flag,
             ],
-            "Construction": [self._rescaled, self._menu("construction", constructions)],
+            "Construction": [
+                hint("The paper's machines, with the most regions that their units allow."),
+                pn.Row(self._menu("construction", constructions), self._rescaled, **wide),
+            ],
             "Atlas": [
                 hint("The machines with the most regions known."),
                 self._menu("atlas", atlas),
@@ -61,7 +60,6 @@ class Starts:
             ],
             "Data": [self._data_note, self._upload("data-file", self._open_data)],
         }
-        wide = {"sizing_mode": "stretch_width"}
         pages = [(name, pn.Column(*parts, min_height=68, **wide)) for name, parts in tabs.items()]
         self.layout = pn.Tabs(*pages, margin=(0, 5), **wide)
 
@@ -73,7 +71,7 @@ class Starts:
             text = f"{rows:,} rows of {columns:,} numbers"
             unfit = f"; unused, as there are {settings.weights.n_visible:,} visible units"
             text += "." if settings.points else f"{unfit}."
-        self._data_note.object = escape(text)
+        self._data_note.value = escape(text)
 
     def _type_seed(self, text: str) -> None:
         seed, *more = whole_numbers(text, "a whole number")
@@ -87,7 +85,13 @@ class Starts:
         self._seed.enter(str(self._session.seed + 1))
 
     def _bundle(self, width: int, depth: int) -> tuple[Machine, str]:
-        return regions.bundle(width, depth, rescaled=self._rescaled.value), "sdbm"
+        machine = regions.bundle(width, depth, rescaled=self._rescaled.value)
+        self._built = width, depth, machine
+        return machine, "sdbm"
+
+    def _rescale(self, _: bool) -> None:
+        if self._built is not None and self._built[2] is self._session.settings.weights:
+            self._session.open(*self._bundle(*self._built[:2]))
 
     def _best(self) -> tuple[Machine, str]:
         settings = self._session.settings
@@ -107,7 +111,7 @@ class Starts:
                 return
             menu.value = _CHOOSE
             self._session.run(
-                "open", lambda job: self._send(job, *starts[name](), f"Opened: {name}")
+                "open", lambda job: self._send(job, *starts[name](), f"Opened {name}")
             )
 
         return watch(menu, choose)
@@ -139,3 +143,8 @@ class Starts:
     def _send(self, job: Job, machine: Machine, kind: str, message: str) -> None:
         job.send(self._session.open, machine, kind)
         job.send(self._session.say, message)
+
+
+def _atlas_start(entry: regions.SearchResult) -> tuple[str, Start]:
+    kind, layers = entry.architecture.kind, entry.architecture.layers
+    return f"{KIND_NAMES[kind]} {layers}: {entry.count} regions", lambda: (entry.machine, kind)

@@ -6,6 +6,7 @@ from html import escape
 from typing import Any
 
 import panel as pn
+import param
 from panel.custom import JSComponent
 
 from softdeep.regions import SoftdeepError
@@ -14,6 +15,7 @@ _RED = "#b3261e"
 _STYLE = f"""
 :host {{ font-size: 13px; line-height: 1.35; overflow-wrap: anywhere; }}
 :host(.headline) b {{ font-size: 19px; }}
+:host(.narrow) b {{ display: block; font-size: 16px; }}
 :host(.footnote), :host(.hint) {{ color: #555; }}
 :host(.flag), .error {{ color: {_RED}; }}
 """
@@ -21,18 +23,34 @@ _FLAGGED = f":host(.flagged) .bk-input {{ border: 2px solid {_RED}; background: 
 MARGIN = (3, 5)
 
 
-def text_pane(role: str, html: str = "", **options: Any) -> Any:
-    """Return a pane for HTML, in which any text from a user must have been escaped."""
+class Text(pn.widgets.StaticText):  # type: ignore[misc]
+    """Shows HTML. In a notebook, an HTML pane fetches styles from the internet as it changes."""
+
+    disable_math = param.Boolean(default=True)
+
+
+def text_pane(role: str, html: str = "", **options: Any) -> Text:
+    """Return a place for HTML, in which any text from a user must have been escaped."""
     options = {"sizing_mode": "stretch_width", "margin": (1, 5)} | options
-    return pn.pane.HTML(
-        html, css_classes=[role], stylesheets=[_STYLE], disable_math=True, **options
-    )
+    return Text(value=html, label="", css_classes=[role], stylesheets=[_STYLE], **options)
+
+
+def caption(role: str, html: str) -> Text:
+    """Return a few words that take only the width that they need."""
+    return text_pane(role, html, sizing_mode=None, align="center", styles={"white-space": "nowrap"})
 
 
 def button(label: str, action: Callable[[], None], **options: Any) -> Any:
     """Return a button that calls `action`."""
     options = {"margin": MARGIN, "align": "end"} | options
     return pn.widgets.Button(label=label, on_click=lambda _: action(), **options)
+
+
+def toggle(label: str) -> Any:
+    """Return a button that stays pressed. A checkbox would ignore clicks on its label."""
+    return pn.widgets.Toggle(
+        label=label, color="primary", variant="outline", margin=MARGIN, align="end"
+    )
 
 
 def watch(widget: Any, action: Callable[[Any], None]) -> Any:
@@ -71,7 +89,7 @@ class Field:
     def mark(self, reason: str) -> None:
         """Flag the box, or with no reason clear the flag."""
         self.box.css_classes = ["flagged"] * bool(reason)
-        self.flag.param.update(object=escape(reason), visible=bool(reason))
+        self.flag.param.update(value=escape(reason), visible=bool(reason))
 
     def _typed(self, text: str) -> None:
         if self._is_own_change:

@@ -1,4 +1,4 @@
-"""Runs work away from the page's thread. A new job ends the one before, and replaces any in wait."""
+"""Runs work away from the page's thread. A new job ends the one before it."""
 
 import logging
 import threading

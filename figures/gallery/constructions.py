@@ -135,7 +135,7 @@ def figure_8(width: str) -> Figure:
         place = float(v), float(region.slope[0] * v + region.intercept)
         # Under the envelope, where no line passes.
         below = {"xytext": (-1.4 * s, 0.3 * s - 5), "textcoords": "offset points", "va": "top"}
-        ax.annotate(state_text(region.state, machine.layers), place, ha="center", size=8, **below)  # type: ignore[arg-type]
+        ax.annotate(state_text(region.state, machine.layers), place, ha="center", size=8, **below)
     ax.set(xticks=range(-1, 8), xlabel="")
     ax.legend(loc="lower left")
     # At the upper panel's scale the two curves look like one.

@@ -24,7 +24,8 @@ def on_ellipses() -> Trained:
     random = np.random.default_rng(0)
     y, x = np.indices((_SIDE, _SIDE)).reshape(2, 1, -1) - (_SIDE - 1) / 2
     ranges = np.array([(-1.5, 1.5), (-1.5, 1.5), (3, 6), (1.5, 3.5), (0, np.pi)])
-    across, up, long, short, angle = random.uniform(*ranges.T, (2 * _ROWS, 5)).T[..., None]
+    shapes = random.uniform(ranges[:, 0], ranges[:, 1], (2 * _ROWS, 5))
+    across, up, long, short, angle = shapes.T[..., None]
     along = (x - across) * np.cos(angle) + (y - up) * np.sin(angle)
     aside = (y - up) * np.cos(angle) - (x - across) * np.sin(angle)
     train, test = np.split(((along / long) ** 2 + (aside / short) ** 2 <= 1).astype(np.uint8), 2)

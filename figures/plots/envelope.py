@@ -1,5 +1,7 @@
 """Energies over one coordinate: the states' lines, their envelope F̂, and F with its bounds."""
 
+from typing import Any
+
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
@@ -7,7 +9,6 @@ from matplotlib.collections import LineCollection
 from softdeep.figures.plots.window import Contents
 from softdeep.figures.plotted import describe
 from softdeep.figures.style import BLUE, GREY, INK, SKY
-from softdeep.regions.arrays import Array
 from softdeep.regions.display import state_text
 from softdeep.regions.scalars import Exact
 
@@ -39,7 +40,7 @@ def draw_band(ax: Axes, contents: Contents, temperature: Exact) -> None:
     """Draw F, and the band from Theorem 2's lower bound up to F̂."""
     window, (knots, heights) = contents.window, contents.envelope.T
     size = max(window.samples(_TERMS, _CURVE_POINTS), 50)
-    x = np.union1d(np.linspace(knots[0], knots[-1], size), knots if len(knots) < size else [])
+    x = np.union1d(window.spaced(size), knots if len(knots) < size else [])
     lower, free = window.section.bounds(x[:, None], temperature)
     ax.plot(x, free, color=BLUE, linewidth=1.3, linestyle="--", label="$F$", zorder=4)
     # The lower bound can be exponentially far down, and must not flatten the curves.
@@ -55,10 +56,9 @@ def draw_band(ax: Axes, contents: Contents, temperature: Exact) -> None:
 def add_legend(ax: Axes, contents: Contents) -> None:
     """Put the legend under the envelope's highest part: it is concave, so there is room there."""
     x, heights = contents.envelope.T
-    level: Array = np.interp(
-        x[0] + (x[-1] - x[0]) * np.array([[0, 3], [3.5, 6.5], [7, 10]]) / 10, x, heights
-    )
-    place = ("lower left", "lower center", "lower right")[level.min(axis=1).argmax()]
+    stretches = x[0] + (x[-1] - x[0]) * np.array([[0, 0.3], [0.35, 0.65], [0.7, 1]])
+    highest = np.interp(stretches, x, heights).min(axis=1).argmax()
+    place: Any = ("lower left", "lower center", "lower right")[highest]
     ax.legend(frameon=False, loc=place if np.ptp(heights) else "best")
 
 

@@ -19,7 +19,8 @@ class RegionLabel(Text):
     """Text at the centre of a convex polygon, which shows only where it fits inside."""
 
     def __init__(self, corners: Array, text: str, **style: Any) -> None:
-        super().__init__(*_centroid(corners), text, ha="center", va="center", **style)
+        x, y = _centroid(corners)
+        super().__init__(x, y, text, ha="center", va="center", **style)
         self._corners = corners
         self.set_in_layout(False)
 
@@ -38,12 +39,16 @@ class RegionLabel(Text):
             super().draw(renderer)
 
     def _covers_a_point(self, renderer: RendererBase) -> bool:
-        extent = self.get_window_extent(renderer).padded(renderer.points_to_pixels(3.0))
+        extent = self.get_window_extent(renderer).padded(3 * _point(renderer))
         return any(
             extent.count_contains(self.get_transform().transform(points.get_offsets()))
             for points in (self.axes.collections if self.axes else ())
             if isinstance(points, PathCollection)
         )
+
+
+def _point(renderer: RendererBase) -> float:
+    return float(np.asarray(renderer.points_to_pixels(1.0)))
 
 
 def _centroid(corners: Array) -> Array:
@@ -69,10 +74,11 @@ class LinkLabels(Artist):
         self.set_in_layout(False)
 
     def draw(self, renderer: RendererBase) -> None:
-        to_screen, point = self.get_transform().transform, renderer.points_to_pixels(1.0)
+        to_screen, point = self.get_transform().transform, _point(renderer)
         traces = [to_screen(along(curve, np.linspace(0, 1, 200))) for curve in self._curves]
         spots = [to_screen(along(curve, _STOPS)) for curve in self._curves]
-        halves = [t.get_window_extent(renderer).size / 2 + 1.5 * point for t in self._texts]
+        sizes = np.array([text.get_window_extent(renderer).size for text in self._texts])
+        halves = list(sizes / 2 + 1.5 * point)
         units, fixed = to_screen(self._units), []
         for i, (spot, half) in enumerate(zip(spots, halves, strict=True)):
             others = np.concatenate([units, *traces[:i], *traces[i + 1 :]])

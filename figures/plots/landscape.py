@@ -172,7 +172,7 @@ class Scene:
         else:
             places = points
         inside = ((low <= points) & (points <= high)).all(axis=1)
-        ax.scatter(*places[inside].T, zorder=5, clip_on=False, **look)  # type: ignore[arg-type, misc]
+        ax.scatter(*places[inside].T, zorder=5, clip_on=False, **look)  # type: ignore[arg-type]
         return places
 
     def _title(self) -> str:

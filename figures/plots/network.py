@@ -87,9 +87,10 @@ def draw_network(
 
 
 def _curves(graph: nx.Graph, places: dict[Unit, Array]) -> list[Array]:
-    units, centres = np.array(list(places.values())), {}
+    units = np.array(list(places.values()))
+    centres: dict[Unit, float] = {}
     for part in nx.connected_components(graph):
-        centres |= dict.fromkeys(part, np.mean([places[unit][0] for unit in sorted(part)]))
+        centres |= dict.fromkeys(part, float(np.mean([places[unit][0] for unit in part])))
     curves = []
     for first, second in graph.edges:
         low, high = sorted((places[first], places[second]), key=lambda place: place[1])
@@ -115,7 +116,7 @@ def _control_point(low: Array, high: Array, units: Array, centre: float) -> Arra
 
 
 def _radius(ax: Axes, machine: Machine) -> float:
-    width, height = ax.get_window_extent().size * 72 / ax.figure.dpi
+    width, height = np.array(ax.get_window_extent().size) * 72 / ax.figure.dpi
     across = max(machine.layers) + len(machine.layers) - 2
     return float(min(11, 0.25 * width / max(across, 1), 0.25 * height / len(machine.layers)))
 

@@ -104,6 +104,10 @@ class Window:
         """Return how many points along each axis, up to `most`, F takes `budget` terms at."""
         return min(most, int((budget / self.section.terms_per_point) ** (1 / len(self.limits))))
 
+    def spaced(self, size: int) -> Array:
+        """Return evenly spaced points from one end of a 1-D window to the other."""
+        return np.linspace(float(self.limits[0, 0]), float(self.limits[0, 1]), size)
+
     def heat(self, size: int, temperature: Exact, *, gap: bool = False) -> Array:
         """Return F, or the `gap` F̂ − F, at the centres of a grid's pixels, from the bottom up."""
         centres = (np.arange(size) + 0.5) / size
