@@ -24,7 +24,7 @@ HEADER = (
 _SIZES = r"\d{1,9}(?:(?:\s*[,;x×-]\s*|\s+)\d{1,9})*"
 _KIND = r"[a-z]+|\d{1,9}-\d{1,9}(?:[+,]\d{1,9}-\d{1,9})*"
 _LINE = re.compile(
-    rf"(?P<kind>{_KIND})[\s:,;]+[(\[]?(?P<sizes>{_SIZES})[)\]]?(?:[\s,;]+(?P<name>[^\d\s,;+.−-].*?))?[\s,;]*",
+    rf"(?P<kind>{_KIND})(?:\s*[:,;]\s*|\s+)[(\[]?(?P<sizes>{_SIZES})[)\]]?(?:[\s,;]+(?P<name>[^\d\s,;+.−-].*?))?[\s,;]*",
     re.IGNORECASE,
 )
 
@@ -104,6 +104,7 @@ def _from_entry(entry: Any) -> Architecture:
     if not isinstance(name, str | None):
         raise InputError(f'"name" must be text, got {shown(name)}')
     if isinstance(links, str):
+        links = links.strip().lower()
         name = name or KIND_NAMES.get(links)
     return Architecture(
         entry["layers"], named_blocks(links) if isinstance(links, dict) else links, name=name

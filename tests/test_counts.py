@@ -200,3 +200,8 @@ def test_a_few_units_with_many_visible_weights_fill_the_box():
     for region in count.regions[::341]:
         assert all(0 < x < 1 for x in region.witness)
         assert tuple(regions.hard_min_state(machine, region.witness)) == region.state
+
+
+def test_a_very_wide_visible_layer_needs_no_square_matrix():
+    weights = np.random.default_rng(0).integers(1, 9, (2, 200_000))
+    assert regions.count_regions(regions.rbm(weights)).value == 4

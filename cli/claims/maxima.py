@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from softdeep.cli.counting.counts import _catching_ctrl_c as catching_ctrl_c
 from softdeep.cli.terminal import (
     INTERRUPTED,
+    catching_ctrl_c,
     json_option,
     note,
     print_json,

@@ -3,6 +3,7 @@
 This works in floats and only proposes: whatever it finds is rounded and counted exactly.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -12,6 +13,8 @@ from softdeep.regions.arrays import Array, binary_states
 from softdeep.regions.extremes.wiring import Wiring
 
 _MAX_ITERATIONS = 100
+# Of more shortfalls than this, only the largest steer a step.
+_MAX_ROWS = 3000
 _STEP_LENGTHS = (1.5, 1, 0.5, 0.2, 0.05, 0.01)
 
 
@@ -39,6 +42,7 @@ class Scores:
     """
 
     wiring: Wiring
+    is_out_of_time: Callable[[], bool] = lambda: False
 
     @cached_property
     def links(self) -> tuple[Array, Array]:
@@ -106,7 +110,7 @@ def fit(scores: Scores, draft: Draft) -> tuple[Draft, Array]:
     """
     short, damping = scores.shortfalls(draft), 1e-3
     losses: list[float] = []
-    while short.max() >= 0.5 and len(losses) < _MAX_ITERATIONS:
+    while short.max() >= 0.5 and len(losses) < _MAX_ITERATIONS and not scores.is_out_of_time():
         losses.append(float(np.vdot(short, short)))
         if len(losses) > 8 and losses[-1] > 0.93 * losses[-6]:
             break
@@ -131,6 +135,9 @@ def fit(scores: Scores, draft: Draft) -> tuple[Draft, Array]:
 def _step(scores: Scores, draft: Draft, short: Array, damping: float) -> tuple[Array, Array]:
     """Solve the damped normal equations. A point meets only its own rows, and is eliminated."""
     owners, rivals = np.nonzero(short)
+    if len(owners) > _MAX_ROWS:
+        worst = np.sort(np.argpartition(short[owners, rivals], -_MAX_ROWS)[-_MAX_ROWS:])
+        owners, rivals = owners[worst], rivals[worst]
     targets, slopes, n = short[owners, rivals], scores.slopes(draft.parameters), len(scores.axes)
     by_parameter = scores.features[draft.states[owners]] - scores.features[rivals]
     by_parameter[:, :n] *= draft.points[owners][:, scores.axes]

@@ -29,7 +29,7 @@ MAX_WALKED_ENTRIES = 1 << 22
 MAX_SEARCHED_UNITS = 200
 _STEPS_IN_A_PART = 300
 # A construction with so many regions is a better start than a random machine.
-_FAR_FROM_RANDOM = 64
+_FAR_FROM_RANDOM = 40
 
 
 @dataclass(frozen=True)
@@ -157,7 +157,7 @@ def _walking(
 ) -> Generator[None, None, None]:
     if start is None and record.count >= _FAR_FROM_RANDOM:
         start = record.machine
-    scores, counted = Scores(record.wiring), start and record.offer(start)
+    scores, counted = Scores(record.wiring, record.is_out_of_time), start and record.offer(start)
     best, seen = None, record.count
     try:
         for draft in walk(scores, to_draft(scores, counted) if counted else None, random):

@@ -149,6 +149,8 @@ def test_a_name_stays_text_in_a_table(style, expected):
         ("search --layers 2,3,3 --out none/best.json", "folder does not exist"),
         ("search --layers 2,3,3 --out a.json --certificate a.json", "two outputs"),
         ("table sdbm:1,2.5", "no architecture"),
+        ("table sdbm:,2,2", "no architecture"),
+        ("table sdbm:1,,2", "no architecture"),
         ("table missing.txt", "cannot read missing.txt"),
         ("universal parity:3 --epsilon 0.1 --hidden 2", "not both"),
         ("universal parity:99", "14 bits"),

@@ -116,7 +116,7 @@ def test_any_float_machine_is_a_start(scale):
 
 def test_a_stopped_search_keeps_its_best_machine():
     polls = forever()
-    found = search(Architecture((2, 3, 3)), rng=0, stop=lambda: next(polls) > 40)
+    found = search(Architecture((2, 3, 3)), rng=0, stop=lambda: next(polls) > 2000)
     assert count(found.machine) == found.count > 36
 
 

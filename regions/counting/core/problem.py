@@ -80,22 +80,21 @@ class Problem:
 
         Units with no weight at all share one part, and coordinates with none belong to no part.
         """
-        coupled, d = self.score.coupled, self.dimension
-        seen = self.slopes != 0
-        plain = np.flatnonzero(self.score.places < 0)
-        # An uncoupled unit matters only by joining the coordinates that it sees.
-        linked = np.zeros((d + len(coupled),) * 2, dtype=bool)
-        for row in seen[plain[self.sloped[plain]]]:
-            linked[row.argmax(), :d] |= row
-        linked[d:, :d], linked[d:, d:] = seen[coupled], self.score.couplings != 0
-        linked |= linked.T
-        np.fill_diagonal(linked, False)
-        parts = [(plain[~self.sloped[plain]], plain[:0])]
-        for nodes in components(linked):
-            axes = nodes[nodes < d]
-            seeing = np.flatnonzero(seen[:, axes].any(axis=1))
-            parts.append((np.union1d(seeing, coupled[nodes[nodes >= d] - d]), axes))
-        return [(units, axes) for units, axes in parts if len(units)]
+        n, coupled, seen = self.n_units, self.score.coupled, self.slopes != 0
+        # Each unit is named after the first of its part so far. A coordinate joins all who see it.
+        names = np.arange(n)
+        for units in components(self.score.couplings != 0):
+            names[coupled[units]] = coupled[units].min()
+        patterns = {column.tobytes(): column for column in np.ascontiguousarray(seen.T)}
+        for column in patterns.values():
+            joined = names[column]
+            if len(joined) and joined.min() < joined.max():
+                names[np.isin(names, joined)] = joined.min()
+        names[~self.sloped & (self.score.places < 0)] = -1
+        axes = np.flatnonzero(seen.any(axis=0))
+        axis_names = names[seen[:, axes].argmax(axis=0)] if len(axes) else axes
+        parts = [(np.flatnonzero(names == x), axes[axis_names == x]) for x in np.unique(names)]
+        return sorted(parts, key=lambda part: part[1][0] if len(part[1]) else -1)
 
     def balanced(self) -> tuple["Problem", Point]:
         """Return the problem with the least integers and with columns of similar size.

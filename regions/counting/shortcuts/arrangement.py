@@ -43,6 +43,11 @@ class ChamberCount:
         """The dimension that the normals span."""
         return sum(map(bool, self.characteristic_polynomial)) - 1
 
+    def _repr_html_(self) -> str:
+        from softdeep.regions.display import result_html
+
+        return result_html(self, "value", "bounded")
+
     @property
     def bounded(self) -> int:
         """The number of bounded chambers: |χ(1)| if the normals span the space, and else 0."""
