@@ -1,7 +1,9 @@
 """What the commands print: results to standard output, progress and notes to standard error."""
 
 import json
+import signal
 import sys
+import threading
 import time
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -95,3 +97,20 @@ def showing_progress() -> Iterator[None]:
             yield
     finally:
         display.close()
+
+
+@contextmanager
+def catching_ctrl_c() -> Iterator[threading.Event]:
+    """Let the first Ctrl-C ask the count to wind up; a second one ends it at once."""
+    pressed = threading.Event()
+
+    def handle(*_: object) -> None:
+        if pressed.is_set():
+            raise KeyboardInterrupt
+        pressed.set()
+
+    previous = signal.signal(signal.SIGINT, handle)
+    try:
+        yield pressed
+    finally:
+        signal.signal(signal.SIGINT, previous)

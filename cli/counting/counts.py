@@ -1,9 +1,5 @@
 """The commands about counts: `count`, `estimate`, `check` and `chambers`."""
 
-import signal
-import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import asdict
 from typing import Any
 
@@ -13,6 +9,7 @@ from softdeep.cli.options import table_options
 from softdeep.cli.terminal import (
     FAILED,
     INTERRUPTED,
+    catching_ctrl_c,
     json_option,
     note,
     print_json,
@@ -21,23 +18,7 @@ from softdeep.cli.terminal import (
     showing_progress,
 )
 
-
-@contextmanager
-def _catching_ctrl_c() -> Iterator[threading.Event]:
-    """Let the first Ctrl-C ask the count to wind up; a second one ends it at once."""
-    pressed = threading.Event()
-
-    def handle(*_: object) -> None:
-        if pressed.is_set():
-            raise KeyboardInterrupt
-        pressed.set()
-
-    previous = signal.signal(signal.SIGINT, handle)
-    try:
-        yield pressed
-    finally:
-        signal.signal(signal.SIGINT, previous)
-
+_catching_ctrl_c = catching_ctrl_c
 
 _domain_option = click.option(
     "--domain", default="space", show_default=True, metavar="D", help="Where to count."
@@ -102,7 +83,7 @@ def count(
         check_certifiable(where)
         check_not_input(certificate, [model, domain.partition(":")[2]])
     with showing_progress():
-        with _catching_ctrl_c() as pressed:
+        with catching_ctrl_c() as pressed:
             result = regions.count_regions(
                 machine, where, time_limit=time_limit, stop=pressed.is_set
             )

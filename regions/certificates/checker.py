@@ -123,6 +123,7 @@ class Rows:
     def _walls(self, domain: Any) -> dict[tuple[str, int], Row]:
         if domain == "space":
             return {}
+        require(self.d <= MAX_UNITS, f"a box may have {MAX_UNITS} dimensions", Unreadable)
         walls, ends = {}, fields(domain, 'a domain other than "space"', "low", "high")
         for name, sign, point in zip(("low", "high"), (1, -1), ends, strict=True):
             for j, end in enumerate(map(number, listed(point, name, self.d))):
@@ -251,8 +252,14 @@ def parse(data: bytes) -> Any:
 
     require(len(data) <= MAX_BYTES, f"over {MAX_BYTES:,} bytes are too many", Unreadable)
     try:
-        return json.loads(data, parse_int=str, parse_float=str, object_pairs_hook=unique)
-    except (ValueError, RecursionError) as error:
+        text = data.decode(json.detect_encoding(data))
+        # Six characters can stand for 10,000 digits.
+        exponents = re.findall(r"[eE][+-]?\d{4}", text)
+        require(len(exponents) <= 2_000, "too many numbers have huge exponents", Unreadable)
+        return json.loads(text, parse_int=str, parse_float=str, object_pairs_hook=unique)
+    except RecursionError:
+        raise Unreadable("the JSON is nested far deeper than a certificate is") from None
+    except ValueError as error:
         raise Unreadable(f"this is not JSON that can be read: {error}") from None
 
 

@@ -22,6 +22,7 @@ _KEYS = ("format", "dtype", "layers", "weights", "biases")
 _SAFE_INTEGER = 2**53
 _SYNTAX_HINTS = {
     "/": '; JSON has no comments, and a fraction needs quotes, as in "1/3"',
+    "`": "; remove the fence around it",
     "#": "; JSON has no comments",
     "": "; the file may have been cut short",
     **dict.fromkeys("'“”‘’", '; JSON takes only plain " as quotes'),
@@ -98,7 +99,7 @@ def from_json(text: str) -> Machine:
 
 
 def _parsed(text: str) -> _Object:
-    if not re.match(r"\s*\{", text):
+    if not re.match(r"\s*+((//|#|```).*+\s*+)*+\{", text):
         raise InputError(
             'this is not a machine. One in JSON is an object with "layers", "weights" and '
             '"biases"; a .mat file must be saved with -v7; and a table of a full matrix needs '

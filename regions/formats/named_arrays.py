@@ -157,7 +157,11 @@ def _taken(arrays: Mapping[str, Numbers], names: list[str]) -> dict[str, Array]:
             values = from_texts(values, name, reader)
         elif hasattr(values, "detach"):  # A PyTorch tensor may be on a device, or have a gradient.
             values = values.detach().cpu()
-        taken.append(to_array(values, name))
+        # Machine makes them exact, at eight times the size, only once their shapes are right.
+        is_small = (
+            isinstance(values, np.ndarray) and values.dtype.kind in "iu" and values.itemsize < 4
+        )
+        taken.append(values if is_small else to_array(values, name))
     if floats := [array.dtype for array in taken if array.dtype.kind == "f"]:
         # Biases that were saved as integer zeros should not make a large machine exact and slow.
         taken = as_floats_if_equal(taken, np.result_type(*set(floats)))

@@ -260,24 +260,26 @@ def _checked_weights(weights: Mapping[Pair, Numbers], sizes: tuple[int, ...]) ->
     blocks = {}
     for key, values in weights.items():
         k, l = checked_pair(key, sizes)
-        name, shape = f"weights[{k}, {l}]", (sizes[k], sizes[l])
-        if isinstance(values, np.ndarray) and values.dtype != object:
-            # An exact copy of a wrong array could be eight times its size.
-            check_shape(values.shape, shape, name)
-        blocks[k, l] = to_array(values, name)
-        check_shape(blocks[k, l].shape, shape, name)
+        blocks[k, l] = _of_shape(values, (sizes[k], sizes[l]), f"weights[{k}, {l}]")
     return blocks
 
 
 def _checked_biases(biases: Iterable[Numbers], sizes: tuple[int, ...]) -> list[Array]:
     if isinstance(biases, str | Mapping) or not isinstance(biases, Iterable):
         raise InputError(f"biases must be a list with a vector for each layer, got {shown(biases)}")
-    vectors = [to_array(values, f"biases[{k}]") for k, values in enumerate(biases)]
+    vectors = list(biases)
     if len(vectors) != len(sizes):
         raise InputError(
             f"biases needs {len(sizes)} vectors, one for each layer and the visible one first, "
             f"got {len(vectors)}"
         )
-    for k, vector in enumerate(vectors):
-        check_shape(vector.shape, (sizes[k],), f"biases[{k}]")
-    return vectors
+    return [_of_shape(vectors[k], (size,), f"biases[{k}]") for k, size in enumerate(sizes)]
+
+
+def _of_shape(values: Numbers, shape: tuple[int, ...], name: str) -> Array:
+    if isinstance(values, np.ndarray) and values.dtype != object:
+        # An exact copy of a wrong array could be eight times its size.
+        check_shape(values.shape, shape, name)
+    array = to_array(values, name)
+    check_shape(array.shape, shape, name)
+    return array

@@ -39,6 +39,7 @@ BITS = [[1, 0, 0, 1], [0, 1, 1, 1], [0, 0, 0, 0], [1, 0, 1, 0]]
         "Table 1\n2024 results\n1 0.5 -3\n-0.1 0 2000",
         "Table 1; run 2\n1,0.5,-3\n-0.1,0,2000",
         'The "best planes,,\n1,0.5,-3\n-0.1,0,2000',
+        "```\n１,0.5,-3\n-0.1,0,2000\n```",
         "sep=;\n1;0,5;-3\n-0,1;0;2000",
         '% from MATLAB\n"# resaved, in Excel",,\n1,0.5,-3\n// more\n-0.1,0,2000',
         '"1","0.5","-3",\n"-0.1","0","2000",\n',
@@ -77,6 +78,7 @@ def test_tables_are_read_as_people_save_them(text):
         ("x + y = 1", "no line holds just numbers"),
         ("[1, 2, 3]", "line 1, column 1"),
         ("a,b,c\n1,2,\n3,4,", "column 'c' is empty"),
+        ("1,2,ok\n3,4,ok", "line 1, column 3.*delete it"),
         ("1 10²\n", "line 1, column 2"),
     ],
 )

@@ -12,9 +12,10 @@ from softdeep.regions.scalars import MAX_DIGITS, Exact, NumberReader, is_number,
 
 BOOLEANS = {"true": 1, "false": 0}
 
-# Dashes that stand for a minus, and marks that cannot be seen.
+# Dashes that stand for a minus, full-width digits, and marks that cannot be seen.
 _TYPOGRAPHY = str.maketrans(
     dict.fromkeys("\u2212\u2010\u2011\u2012\u2013\uff0d", "-")
+    | {chr(0xFF10 + digit): str(digit) for digit in range(10)}
     | dict.fromkeys("\u200b\u200e\u200f\ufeff", "")
 )
 _SPACERS = " '\u2019\xa0\u2009\u202f"
@@ -23,6 +24,8 @@ _GROUPED = re.compile(rf"{_THOUSANDS}([,.{_SPACERS}])\d{{3}}(?:\1\d{{3}})*(?:(?!
 _DOUBTFUL = re.compile(rf"{_THOUSANDS}([.,])\d{{3}}")
 _DECIMAL_COMMA = re.compile(r"[+-]?\d*,\d+(?:[eE][+-]?\d+)?")
 _FLOAT = re.compile(r"[+-]?(?=\d*[.eE])(\d*)\.?(\d*)(?:[eE][+-]?\d+)?", re.ASCII)
+# Words that stand for a missing or impossible value, and so belong to a row of data.
+_NOT_A_NAME = re.compile(r"[+-]?(nan|inf|infinity|#?n/?a|<na>|null|none|\?)|#.*|\W*\d.*", re.I)
 # A double needs up to 17 digits, and few people type more than 15.
 _PRINTED_DIGITS = 16
 
@@ -40,6 +43,11 @@ def is_numeric(cell: str) -> bool:
         or text.lower() in BOOLEANS
         or bool(_DECIMAL_COMMA.fullmatch(text) or _GROUPED.fullmatch(text))
     )
+
+
+def is_word(cell: str) -> bool:
+    """Return whether a cell could be a name: no number, good, bad or missing."""
+    return not is_numeric(cell) and not _NOT_A_NAME.fullmatch(cell)
 
 
 def _without_percent(text: str) -> str:

@@ -11,6 +11,7 @@ from softdeep.regions.formats.tables.options import Options
 from softdeep.regions.scalars import shown
 
 _NO_NAME = re.compile(r"|unnamed: 0(\.\d+)?|index", re.I)
+_OLD_INDEX = re.compile(r"Unnamed: 0(\.\d)?")
 _COUNTER = re.compile(r"id|idx|no\.?|nr\.?|num|number|row|line|item|label|name", re.I)
 
 
@@ -32,7 +33,7 @@ class Frame:
         if self.options.index or (self.options.index is None and self._has_index()):
             self._remove_index()
             # Each trip through pandas adds one more.
-            while self._is_named and self.header[0].lower().startswith("unnamed: 0"):
+            while self._is_named and _OLD_INDEX.fullmatch(self.header[0]):
                 self._remove_index()
         if not self._width:
             raise InputError("the table has no columns of numbers")
@@ -49,23 +50,28 @@ class Frame:
 
     def _remove_blank_columns(self) -> None:
         while len(self.header) > self._width and not self.header[-1]:
-            self.header = self.header[:-1]
+            self.header.pop()
         if self.grid.n_blank:
             if self._width < len(self.header) <= self._width + self.grid.n_blank:
                 raise self._empty(self.header[-1])
             self.notes.append("the last column is blank, and is left out")
-        while self._width and not any(self.grid.column(0)):
-            if self._is_named and self.header[0]:
-                raise self._empty(self.header[0])
-            self.notes.append("the first column is blank, and is left out")
-            self._drop_column()
+        first_row = self.grid.row(0)
+        blank = next((j for j, cell in enumerate(first_row) if cell or any(self.grid.column(j))), 0)
+        if blank:
+            if self._is_named and any(self.header[:blank]):
+                raise self._empty(max(self.header[:blank]))
+            which = (
+                "column is blank, and is" if blank == 1 else f"{blank} columns are blank, and are"
+            )
+            self.notes.append(f"the first {which} left out")
+            self._drop_columns(blank)
 
     def _empty(self, name: str) -> InputError:
         return InputError(f"column {shown(name)} is empty; fill it or delete it")
 
-    def _drop_column(self) -> None:
-        self.header = self.header[self._is_named :]
-        self.grid = self.grid.without_first_column()
+    def _drop_columns(self, count: int) -> None:
+        self.header = self.header[count * self._is_named :]
+        self.grid = self.grid.without_first_columns(count)
 
     def _remove_column_numbers(self, may_be_from_pandas: bool) -> None:
         row, line = self.grid.row(0), self.grid.lines[0]
@@ -123,7 +129,7 @@ class Frame:
         if self._width:
             self.notes.append(f"column {self.grid.first_column} is taken as an index, and left out")
             self.labels = tuple(self.grid.column(0))
-            self._drop_column()
+            self._drop_columns(1)
 
 
 def _count_up(cells: Iterable[str], start: int) -> bool:

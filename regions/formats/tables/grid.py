@@ -44,9 +44,9 @@ class Grid:
         """Return the rest of the grid."""
         return replace(self, codes=self.codes[1:], lines=self.lines[1:])
 
-    def without_first_column(self) -> "Grid":
+    def without_first_columns(self, count: int) -> "Grid":
         """Return the rest of the grid."""
-        return replace(self, codes=self.codes[:, 1:], first_column=self.first_column + 1)
+        return replace(self, codes=self.codes[:, count:], first_column=self.first_column + count)
 
     def used(self) -> list[int]:
         """Return the codes that occur."""

@@ -5,13 +5,11 @@ import re
 from dataclasses import dataclass
 
 from softdeep.regions.errors import InputError
-from softdeep.regions.formats.tables.cells import is_numeric, plain
+from softdeep.regions.formats.tables.cells import is_numeric, is_word, plain
 from softdeep.regions.formats.tables.lines import Line
 from softdeep.regions.formats.tables.options import SEPARATORS, Options
 from softdeep.regions.scalars import shown
 
-# Words that stand for a missing or impossible value, and so belong to a row of data.
-_NOT_A_NAME = re.compile(r"[+-]?(nan|inf|infinity|#?n/?a|<na>|null|none|\?)|#.*|\W*\d.*", re.I)
 _DECIMAL = re.compile(r"[+-]?(0|[1-9]\d*)(\.\d{3})*(,\d+)?([eE][+-]?\d+)?%?")
 _SPACED_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2} \d{3}")
 # So much of a line tells what it is.
@@ -73,7 +71,7 @@ class Layout:
         lines = head[bool(declared) :]
         data = [line for line in lines if _is_mostly_numbers(line[1])]
         chosen = SEPARATORS.get(options.separator or "") or (declared and declared[1])
-        split = Splitter(chosen or _separator([text for _, text in data], options), bool(chosen))
+        split = Splitter(chosen or _separator(data or lines[-1:], options), bool(chosen))
         headings = _headings(lines, data, split, options)
         header = headings[-1] if headings else []
         notes = [
@@ -89,16 +87,16 @@ class Layout:
 
 def _is_mostly_numbers(text: str) -> bool:
     words = re.findall(r'[^\s,;|"]+', text[:_SAMPLE])
-    return bool(words) and is_numeric(words[-1]) and 2 * sum(map(is_numeric, words)) >= len(words)
+    return 0 < len(words) <= 2 * sum(map(is_numeric, words))
 
 
-def _separator(texts: list[str], options: Options) -> str:
+def _separator(data: list[Line], options: Options) -> str:
     # A title such as "Table 1; run 2" is outvoted by the lines that have no words.
-    texts = [text[:_SAMPLE] for text in texts]
+    texts = [text[:_SAMPLE] for _, text in data]
     texts = [text for text in texts if not re.search(r"[^\W\d_]{3}", text)] or texts
     bare = [re.sub(r'"[^"]*"', "0", text).strip() for text in texts]
-    data = re.sub(r",[ \t]+", ", ", re.sub(r"\t+,(?=\s)", ",", "\n".join(bare)))
-    mark = next((mark for mark in ";|\t," if mark in data), " ")
+    joined = re.sub(r",[ \t]+", ", ", re.sub(r"\t+,(?=\s)", ",", "\n".join(bare)))
+    mark = next((mark for mark in ";|\t," if mark in joined), " ")
     if mark != ",":
         return mark
     if options.decimal == "comma":
@@ -155,12 +153,12 @@ def _width(cells: list[str]) -> int:
 def _is_heading(cells: list[str], width: int) -> bool:
     filled = [cell for cell in cells[:_SAMPLE] if cell]
     n_numbers = sum(map(is_numeric, filled))
-    words = [not is_numeric(cell) and not _NOT_A_NAME.fullmatch(cell) for cell in filled]
+    words = [is_word(cell) for cell in filled]
     if words and words[0] and (2 * sum(words) > len(words) or not n_numbers):
         return True
     if 1 < len(filled) == width - 1 and filled == list(map(str, range(width - 1))):
         return True  # pandas has numbered the columns, and its index has no name.
     # "Table 1" and "2024 results" are titles where they could not be rows of this table.
     tokens = re.findall(r"\b[^\W\d_]{3,}", " ".join(filled))
-    has_word = any(not is_numeric(token) and not _NOT_A_NAME.fullmatch(token) for token in tokens)
+    has_word = any(map(is_word, tokens))
     return has_word and 2 * n_numbers <= len(filled) and 0 < width != _width(cells)

@@ -13,7 +13,7 @@ MAX_LINE_LENGTH = 50_000_000
 
 # A spreadsheet's #N/A or #DIV/0! is a bad cell, and must not pass as a comment.
 _COMMENT = r"#(?!N/A|NV\b|[A-Z/0]+[!?]|#+\s*(?:[,;\t]\s*[-+]?\d))"
-_COMMENT_LINE = re.compile(rf'\s*(?:"?{_COMMENT}|%(?![,;\t])|//)')
+_COMMENT_LINE = re.compile(rf'\s*(?:"?{_COMMENT}|%(?![,;\t])|//|```)')
 _QUOTED_OR_COMMENT = re.compile(rf'"[^"]*"|({_COMMENT})')
 
 

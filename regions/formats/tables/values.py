@@ -6,7 +6,12 @@ import numpy as np
 
 from softdeep.regions.arrays import Array, approximately
 from softdeep.regions.errors import InputError, TooLargeError
-from softdeep.regions.formats.tables.cells import CellReader, is_numeric, printed_float_remark
+from softdeep.regions.formats.tables.cells import (
+    CellReader,
+    is_numeric,
+    is_word,
+    printed_float_remark,
+)
 from softdeep.regions.formats.tables.grid import MAX_CELLS, Grid
 from softdeep.regions.formats.tables.options import Options
 from softdeep.regions.progress import report_progress
@@ -56,12 +61,12 @@ def _values(grid: Grid, used: list[int], options: Options) -> Array:
 
 
 def _hint(grid: Grid, i: int, j: int) -> str:
-    cell, n_rows = grid.row(i)[j], len(grid.lines)
-    if not cell or is_numeric(cell) or n_rows < 2:
+    cell = grid.row(i)[j]
+    if not cell or is_numeric(cell) or i > 0 or len(grid.lines) < 2:
         return ""
-    if j == 0 and not any(map(is_numeric, grid.column(0))):
-        return "; if this column labels the rows, say --index"
-    return "; if this line names the columns, say --header" if i == 0 else ""
+    if not any(map(is_numeric, grid.column(j))):
+        return "; if this column labels the rows, " + ("delete it" if j else "say --index")
+    return "; if this line names the columns, say --header" if is_word(cell) else ""
 
 
 def _from_words(grid: Grid, used: list[int]) -> Array | None:

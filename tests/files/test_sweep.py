@@ -1,0 +1,354 @@
+import csv
+import json
+import math
+import os
+import shutil
+import signal
+import socket
+from pathlib import Path
+from unittest import mock
+
+import dask
+import distributed
+import faults
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from mangling import damaged
+
+from softdeep import learning, regions
+from softdeep.cli import main
+from softdeep.figures.sweep import draw_sweep
+from softdeep.proofs.sweep import cluster, local, worker
+from softdeep.proofs.sweep.jobs import Task
+from softdeep.proofs.sweep.plan import read_plan
+from softdeep.proofs.sweep.results import Results, alone_in, as_cell
+from softdeep.proofs.sweep.running import run_plan
+from softdeep.regions import InputError
+from softdeep.regions.counting import reference
+
+from helpers import DATA
+
+SAMPLE = (DATA / "sweep1.toml").read_text()
+EXAMPLES = Path(__file__).parents[2] / "examples"
+posix = pytest.mark.skipif(os.name != "posix", reason="needs signals and locks")
+
+
+@pytest.fixture
+def plan(tmp_path):
+    def read(text):
+        (tmp_path / "plan.toml").write_text(text, "utf-8")
+        return read_plan(tmp_path / "plan.toml")
+
+    return read
+
+
+@pytest.fixture
+def ran():
+    """Do the tasks in this process, which is quicker, and list them."""
+    tasks = []
+
+    def in_turn(perform, waiting, _):
+        for task in waiting:
+            tasks.append(task)
+            yield task, perform(task)
+
+    with mock.patch.object(local, "on_processes", in_turn):
+        yield tasks
+
+
+def table(path):
+    """Return the rows without the columns that may differ from run to run."""
+    with open(path, newline="", encoding="utf-8") as file:
+        return [row | {"seconds": "", "version": ""} for row in csv.DictReader(file)]
+
+
+def test_two_processes_give_the_stored_results(tmp_path, capsys, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert main(["sweep", str(DATA / "sweep1.toml"), "--workers", "2", "--json"]) == 0
+    result = json.loads(capsys.readouterr().out)
+    assert (result["tasks"], result["resumed"], result["failed"]) == (8, 0, 0)
+    assert table(result["results"]) == table(DATA / "sweep1.csv")
+    assert Path("sweep1-results/summary.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_a_sweep_of_format_1_still_resumes(plan, ran, tmp_path):
+    shutil.copy(DATA / "sweep1.csv", tmp_path / "results.csv")
+    assert (run_plan(plan(SAMPLE), tmp_path).n_resumed, ran) == (8, [])
+    assert (tmp_path / "results.csv").read_text() == (DATA / "sweep1.csv").read_text()
+
+
+def test_a_row_holds_all_that_is_needed_to_count_again():
+    for row in table(DATA / "sweep1.csv"):
+        shape = regions.Architecture(map(int, row["layers"].split(",")), row["kind"])
+        machine = regions.random_machine(shape, rng=int(row["seed"]))
+        if row["kind"] == "sdbm":
+            coupled = machine.weights[2, 1] * float(row["coupling_scale"])
+            machine = machine.replace(weights={(2, 1): coupled})
+        assert int(row["count"]) == len(reference.regions(reference.pieces(machine)))
+
+
+def test_a_rerun_does_only_what_is_missing_or_cut_short(plan, ran, tmp_path):
+    def interrupt(stage, fraction):
+        if stage == "running tasks" and fraction == 4 / 8:
+            raise KeyboardInterrupt
+
+    with regions.watch_progress(interrupt), pytest.raises(KeyboardInterrupt):
+        run_plan(plan(SAMPLE), tmp_path)
+    path = tmp_path / "results.csv"
+    assert len(table(path)) == 4
+    path.write_bytes(path.read_bytes()[:-3])
+    done = run_plan(plan(SAMPLE), tmp_path)
+    assert (done.n_resumed, len(ran), "cut short" in done.notes[0]) == (3, 4 + 5, True)
+    assert table(path) == table(DATA / "sweep1.csv")
+
+
+def test_a_changed_grid_keeps_every_old_row(plan, ran, tmp_path):
+    shutil.copy(DATA / "sweep1.csv", tmp_path / "results.csv")
+    changed = SAMPLE.replace('"rbm", "sdbm"', '"dbm", "sdbm"').replace("repeats = 2", "repeats = 3")
+    done = run_plan(plan(changed), tmp_path)
+    assert (done.n_resumed, len(ran), done.notes[0][:6]) == (4, 8, "4 rows")
+    rows = table(tmp_path / "results.csv")
+    assert len({row["seed"] for row in rows}) == len(rows) == 16
+    assert all(row in rows for row in table(DATA / "sweep1.csv"))
+    reseeded = plan(SAMPLE.replace("seed = 3", "seed = 4")).tasks
+    assert {task.name for task in reseeded}.isdisjoint(row["task"] for row in rows)
+
+
+def test_a_failed_task_is_recorded_and_tried_again(ran, tmp_path, capsys):
+    text = 'job = "search"\n[parameters]\nlayers = [[1, 2, 2], [1, 900], [1, 3]]\nsteps = 50'
+    (tmp_path / "s.toml").write_text(text)
+    for _ in range(2):
+        assert main(["sweep", str(tmp_path / "s.toml"), "--out", str(tmp_path)]) == 0
+        assert "1 of 3 tasks failed" in capsys.readouterr().err
+    assert [task.values["layers"][1] for task in ran] == [2, 900, 3, 900]
+    first, failed, last = table(tmp_path / "results.csv")
+    assert (failed["status"], "hidden units" in failed["error"]) == ("failed", True)
+    assert [(row["count"], row["optimal"]) for row in (first, last)] == [
+        ("10", "true"),
+        ("4", "true"),
+    ]
+    found = regions.load(tmp_path / first["machine"])
+    assert len(reference.regions(reference.pieces(found))) == 10
+    (tmp_path / "s.toml").write_text('job = "search"\n[parameters]\nlayers = [1, 900]')
+    assert main(["sweep", str(tmp_path / "s.toml"), "--out", str(tmp_path / "none")]) == 1
+
+
+def test_even_a_bug_in_a_task_is_only_its_outcome():
+    assert worker.perform(Task("t", "count", 0, 0, {})).error == "KeyError: 'scale'"
+
+
+def test_a_stopped_count_is_no_count(plan, ran, tmp_path):
+    text = 'job = "count"\n[parameters]\nlayers = [3, 20, 20]\ntime_limit = 0'
+    done = run_plan(plan(text), tmp_path)
+    (row,) = done.rows
+    assert (row["count"], row["exact"], int(row["lower"]) < int(row["upper"])) == (
+        "",
+        "false",
+        True,
+    )
+    figure = draw_sweep(done)
+    assert figure.axes[0].lines[0].get_markerfacecolor() == "none"
+    assert "lower bound" in figure.legends[0].texts[-1].get_text()
+
+
+def test_a_training_sweep_scores_the_machines_that_it_saves(plan, ran, tmp_path):
+    rows = np.random.default_rng(0).integers(2, size=(60, 5))
+    np.savez(tmp_path / "=rows.npz", train=rows[:30], valid=rows[30:40], test=rows[40:])
+    text = """job = "train"\nrepeats = 2\n[parameters]\ndata = "=rows.npz"\nhidden = [2, 2]
+        kind = ["rbm", "sdbm"]\nupdates = 2e1\nlearning_rate = { log_uniform = [1e-3, 1] }"""
+    done = run_plan(plan(text), tmp_path / "out")
+    for row in done.rows:
+        machine = regions.load(tmp_path / "out" / row["machine"])
+        for split, part in (("valid", rows[30:40]), ("test", rows[40:])):
+            expected = regions.log_probability(machine, part).mean()
+            assert float(row[f"{split}_log_likelihood"]) == pytest.approx(expected, abs=1e-5)
+    assert [row["hidden"] for row in done.rows] == ["4", "4", "2,2", "2,2"]
+    assert (done.score, row["data"]) == ("valid_log_likelihood", "'=rows.npz")
+    settings = {
+        "updates": 20,
+        "learning_rate": float(row["learning_rate"]),
+        "rng": int(row["seed"]),
+    }
+    assert learning.train(rows[:30], (2, 2), "sdbm", **settings).machine == machine
+    (tmp_path / "out" / row["machine"]).unlink()
+    assert run_plan(plan(text), tmp_path / "out").n_resumed == 3
+    np.savez(tmp_path / "=rows.npz", train=1 - rows[:30], valid=rows[30:40], test=rows[40:])
+    assert run_plan(plan(text), tmp_path / "out").n_resumed == 0
+
+
+def test_ranges_follow_their_laws(plan):
+    text = """job = "train"\nrepeats = 2000\n[parameters]\ndata = "parity:3"\nhidden = [2]
+        l2 = { log_uniform = [1e-7, 1e-4] }\neta = { uniform = [0.5, 3.5] }
+        batch_size = { integers = [1, 3] }"""
+    values = [task.values for task in plan(text).tasks]
+    shares = [0, 1 / 3, 2 / 3, 1]
+    exponents, etas = np.log10([v["l2"] for v in values]), [v["eta"] for v in values]
+    assert np.quantile(exponents, shares) == pytest.approx([-7, -6, -5, -4], abs=0.12)
+    assert np.quantile(etas, shares) == pytest.approx([0.5, 1.5, 2.5, 3.5], abs=0.12)
+    assert abs(np.corrcoef(exponents, etas)[0, 1]) < 0.1
+    assert {v["batch_size"] for v in values} == {1, 2, 3}
+
+
+def test_the_examples_are_plans():
+    stand_in = learning.load_data("parity:3")
+    with mock.patch("softdeep.proofs.sweep.plan.load_data", return_value=stand_in):
+        sizes = {p.stem: len(read_plan(p).tasks) for p in EXAMPLES.glob("sweep-*.toml")}
+    assert sizes == {
+        "sweep-counts": 180,
+        "sweep-search": 12,
+        "sweep-train": 16,
+        "sweep-appendix-d": 48,
+    }
+
+
+def test_the_plot_shows_each_count_against_what_varies(plan, ran, tmp_path):
+    figure, rows = draw_sweep(run_plan(plan(SAMPLE), tmp_path)), table(DATA / "sweep1.csv")
+    labels = [ax.get_xlabel() for ax in figure.axes]
+    assert labels == ["hidden units", "visible units", "coupling scale"]
+    (marks,) = (line for line in figure.axes[2].lines if line.get_gid() == "sdbm tasks")
+    expected = [[float(row["coupling_scale"]), math.log2(int(row["count"]))] for row in rows[4:]]
+    assert marks.get_xydata().tolist() == expected
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("format = 1", "format = 2", "newer"),
+        ('"count"', '"cuont"', 'job must be one of "count"'),
+        ("repeats", "repeat", "did you mean repeats"),
+        ("layers", "layer", "did you mean layers"),
+        ("[parameters]", "", "belongs below"),
+        ("kind =", "seed = 1\nkind =", "belongs above"),
+        ("layers =", "# ", "'layers' is missing"),
+        ("[[2, 2, 2], [1, 3, 2]]", '"2,2"', "sizes such as"),
+        ("[[2, 2, 2], [1, 3, 2]]", "[2, 0]", "each size in layers"),
+        ("[[2, 2, 2], [1, 3, 2]]", "[" * 5000, "nested"),
+        ('["rbm", "sdbm"]', "[]", "empty"),
+        ('["rbm", "sdbm"]', "rbm", r"not valid TOML.*line 7"),
+        ("[0.1, 10]", "[0, 10]", "0 < LOW"),
+        ("[0.1, 10]", "[0.1, nan]", "must be a number"),
+        ("log_uniform", "normal", "a range of coupling_scale is"),
+        ("kind =", "integers = true\nscale = 0.5\nkind =", "whole numbers"),
+        ("repeats = 2", "repeats = 1e12", "4,000,000,000,000 tasks"),
+    ],
+    ids=lambda text: text[:16],
+)
+def test_a_wrong_plan_names_its_fault(plan, old, new, message):
+    with pytest.raises(InputError, match=message):
+        plan(SAMPLE.replace(old, new))
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("task,status", "name,status", "choose another folder"),
+        (",1\n", ",2\n", "newer"),
+        (",true,", ",", "row 1.* is damaged"),
+        (",11,true", ",1.1E+01,true", "row 1.* is damaged"),
+    ],
+)
+def test_results_that_are_not_ours_are_left_alone(plan, ran, tmp_path, old, new, message):
+    text = (DATA / "sweep1.csv").read_text().replace(old, new)
+    (tmp_path / "results.csv").write_text(text)
+    with pytest.raises(InputError, match=message):
+        run_plan(plan(SAMPLE), tmp_path)
+    assert (tmp_path / "results.csv").read_text() == text
+
+
+@given(st.sampled_from(["sweep1.toml", "sweep1.csv"]), st.data())
+def test_damaged_files_give_a_sweep_or_our_own_error(tmp_path_factory, name, data):
+    folder = tmp_path_factory.mktemp("sweep")
+    for source, target in (("sweep1.toml", "plan.toml"), ("sweep1.csv", "results.csv")):
+        content = (DATA / source).read_bytes()
+        (folder / target).write_bytes(data.draw(damaged(content)) if source == name else content)
+    try:
+        tasks = read_plan(folder / "plan.toml").tasks
+        rows = Results(folder, "count").rows
+    except InputError as error:
+        message = str(error)
+    else:
+        assert tasks
+        assert all(row["status"] in ("ok", "failed") for row in rows.values())
+        return
+    assert str(folder) in message
+
+
+def test_text_stays_text_in_the_table():
+    cells = [as_cell(value) for value in ("=1+1", " @x", "a\nb\x1b", -1.5, (2, 3), None, True)]
+    assert cells == ["'=1+1", "'@x", "a b", "-1.5", "2,3", "", "true"]
+
+
+@posix
+def test_two_sweeps_cannot_share_a_folder(plan, tmp_path):
+    with alone_in(tmp_path), pytest.raises(InputError, match="another sweep"):
+        run_plan(plan(SAMPLE), tmp_path)
+
+
+def assert_only_the_fatal_task_fails(run, folder):
+    tasks = [Task(f"t{i}", "count", i, 0, {"folder": str(folder)}) for i in range(4)]
+    outcomes = {task.repeat: outcome for task, outcome in run(faults.perform, tasks)}
+    assert "died" in outcomes.pop(1).error
+    assert {i: outcome.results["repeat"] for i, outcome in outcomes.items()} == {0: 0, 2: 2, 3: 3}
+    assert (folder / "died").exists()
+
+
+def test_a_process_that_dies_costs_at_most_its_own_task(tmp_path):
+    with mock.patch.object(local, "MAX_TRIES", 2):
+        assert_only_the_fatal_task_fails(lambda *job: local.on_processes(*job, 2), tmp_path)
+
+
+@pytest.fixture
+def loopback(tmp_path):
+    """A real cluster of two processes, every socket of which is on 127.0.0.1."""
+    config = {"distributed.scheduler.allowed-failures": 1, "temporary-directory": str(tmp_path)}
+    quiet = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
+    with (
+        dask.config.set(config),
+        distributed.LocalCluster(
+            host="127.0.0.1",
+            protocol="tcp://",
+            n_workers=2,
+            threads_per_worker=1,
+            dashboard_address=None,
+            scheduler_kwargs=quiet,
+            worker_dashboard_address=None,
+            silence_logs=50,
+        ) as running,
+    ):
+        yield running
+
+
+@posix
+def test_a_cluster_that_loses_a_worker_gives_the_stored_results(loopback, plan, tmp_path):
+    nanny, held = loopback.workers[0], []
+    pid, address = nanny.pid, nanny.worker_address
+
+    def kill_mid_run(stage, fraction):
+        # Frozen first, the worker is sure to hold unfinished tasks when it is killed.
+        if stage == "running tasks" and fraction == 0:
+            os.kill(pid, signal.SIGSTOP)
+        elif stage == "running tasks" and not held:
+            held.append(len(loopback.scheduler.workers[address].processing))
+            os.kill(pid, signal.SIGKILL)
+
+    with regions.watch_progress(kill_mid_run):
+        run_plan(plan(SAMPLE), tmp_path / "out", scheduler=loopback.scheduler_address)
+    assert held[0] > 0
+    assert table(tmp_path / "out" / "results.csv") == table(DATA / "sweep1.csv")
+
+
+def test_a_task_that_kills_its_workers_fails_alone(loopback, tmp_path):
+    with cluster.connected(loopback.scheduler_address) as client:
+        assert_only_the_fatal_task_fails(lambda *job: cluster.on_cluster(*job, client), tmp_path)
+
+
+def test_a_scheduler_that_is_not_there_is_named(plan, tmp_path):
+    with socket.socket() as deaf, mock.patch.object(cluster, "CONNECT_SECONDS", 0.2):
+        deaf.bind(("127.0.0.1", 0))
+        with pytest.raises(InputError, match="cannot reach a Dask scheduler"):
+            run_plan(plan(SAMPLE), tmp_path / "out", scheduler=f"127.0.0.1:{deaf.getsockname()[1]}")
+    with pytest.raises(InputError, match="tcp://HOST:8786"):
+        run_plan(plan(SAMPLE), tmp_path / "out", scheduler="")
+    assert not (tmp_path / "out").exists()
