@@ -83,7 +83,7 @@ class Canvas:
         )
         self._add_points()
         # Where there is nothing to draw, the reason stands in the picture's place.
-        self._excuse = Label(
+        self.excuse = Label(
             text="Working…",
             x=Node.frame.left,
             y=Node.frame.top,
@@ -93,7 +93,7 @@ class Canvas:
             text_font_size="13px",
             text_line_height=1.3,
         )
-        self.plot.add_layout(self._excuse)
+        self.plot.add_layout(self.excuse)
         self.headline = text_pane("headline", min_height=100 if narrow else 50)
         self.headline.css_classes = ["headline", *["narrow"] * narrow]
         self.footnote = text_pane("footnote", min_height=36 if narrow else 18)
@@ -173,7 +173,7 @@ class Canvas:
         is_blank = not (is_shaded or self._is_outlined)
         self.footnote.value = "" if is_blank else escape(" · ".join(notes))
         lines = [textwrap.fill(note, 28 if self._narrow else 80) for note in notes]
-        self._excuse.text = "\n".join(lines) if is_blank else ""
+        self.excuse.text = "\n".join(lines) if is_blank else ""
         if not self._flat:
             self._bar.visible = is_shaded
 

@@ -76,9 +76,10 @@ export function render({ model, el }) {
   }
 
   function update() {
-    const cells = model.table.rows.flatMap((row) => row.cells).filter(Boolean)
-    const keys = JSON.stringify([model.table.columns, cells.map((cell) => cell.key)])
-    if (keys !== layout) build(model.table)
+    const table = JSON.parse(model.table)
+    const cells = table.rows.flatMap((row) => row.cells).filter(Boolean)
+    const keys = JSON.stringify([table.columns, cells.map((cell) => cell.key)])
+    if (keys !== layout) build(table)
     layout = keys
     for (const cell of cells) {
       const input = inputs.get(cell.key)
@@ -88,7 +89,7 @@ export function render({ model, el }) {
       if (!cell.wrong) digits = Math.max(digits, cell.text.length)
     }
     scroller.style.setProperty("--digits", digits)
-    flag.textContent = model.table.flag
+    flag.textContent = table.flag
     const input = inputs.get(picked)
     if (!slider.matches(":focus")) pick(input?.disabled ? null : input)
   }

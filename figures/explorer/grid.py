@@ -1,5 +1,6 @@
 """The table in which any bias or weight is edited: a row for each unit."""
 
+import json
 from collections.abc import Callable
 from importlib import resources
 from itertools import islice
@@ -23,7 +24,8 @@ _FILES = resources.files(__package__)
 
 
 class WeightTable(JSComponent):  # type: ignore[misc]
-    table = param.Dict()
+    # As JSON, which Bokeh checks and sends many times faster than nested lists.
+    table = param.String()
     _esm = _FILES.joinpath("grid.js").read_text("utf-8")
     _stylesheets = [_FILES.joinpath("grid.css").read_text("utf-8")]  # noqa: RUF012
 
@@ -109,11 +111,12 @@ class Grid:
             links = [self._cell((unit, other)) if other[0] < unit[0] else None for other in across]
             cells = [self._cell((unit, None)), *links]
             rows.append({"name": unit_name(*unit), "first": unit[1] == 0, "cells": cells})
-        self.component.table = {
+        table = {
             "columns": ["bias", *(unit_name(*unit) for unit in across)],
             "rows": rows,
             "flag": " ".join(reason for _, reason in list(self._mistyped.values())[-2:]),
         }
+        self.component.table = json.dumps(table)
 
     def _cell(self, parameter: Parameter) -> dict[str, Any]:
         (k, i), other = parameter

@@ -94,6 +94,8 @@ class Session:
         if (settings.weights, settings.kind) != (before.weights, before.kind):
             self._drop("search")
             self.say("")
+        elif self._is_error:
+            self.say("")
         self._screen.refresh(before)
         self.redraw()
 
@@ -104,31 +106,26 @@ class Session:
 
     def search(self) -> None:
         """Look for a machine of the same architecture with more regions, and open it."""
-        machine, kind = self.settings.machine, self.settings.kind
         self._searches += 1
+        self.run("search", partial(self._search, self.settings, self._searches))
 
-        def work(job: Job, seed: int = self._searches) -> None:
-            job.doing, job.winds_up = "Looking for more regions", True
-            limits: dict[str, Any] = {"time_limit": SEARCH_SECONDS, "stop": job.stop}
-            count = regions.count_regions(machine, **limits)
-            start = machine if count.exact else None
-            found = regions.search(
-                Architecture(machine.layers, kind), start=start, rng=seed, **limits
-            )
-            best = (
-                "No machine of this shape has more." if found.optimal else "Search again for more."
-            )
-            if found.count > count.upper:
-                job.send(
-                    self._improved,
-                    found.machine,
-                    kind,
-                    f"Found {count_text(found.count)} regions on the whole space. {best}",
-                )
-            else:
-                job.send(self.say, f"Found none with more regions. {best}")
-
-        self.run("search", work)
+    def _search(self, settings: Settings, seed: int, job: Job) -> None:
+        job.doing, job.winds_up = "Looking for more regions", True
+        machine, kind = settings.machine, settings.kind
+        limits: dict[str, Any] = {"time_limit": SEARCH_SECONDS, "stop": job.stop}
+        count = regions.count_regions(machine, **limits)
+        if not count.exact:
+            job.send(self.say, "A search needs this machine's exact count, which takes too long.")
+            return
+        found = regions.search(
+            Architecture(machine.layers, kind), start=machine, rng=seed, **limits
+        )
+        outlook = "No machine of this shape has more." if found.optimal else "You may search again."
+        if found.count > count.value:
+            gain = f"{count_text(found.count)} regions, up from {count_text(count.value)}"
+            job.send(self._improved, found.machine, kind, f"Found {gain}. {outlook}")
+        else:
+            job.send(self.say, f"Found none with more regions. {outlook}")
 
     def _improved(self, machine: Machine, kind: str, message: str) -> None:
         self.open(machine, kind)

@@ -14,6 +14,7 @@ from softdeep.figures.plots.window import (
     Window,
     box_around,
     box_around_regions,
+    cause_of,
     check_drawable,
 )
 from softdeep.regions import (
@@ -33,9 +34,11 @@ MAX_REGIONS = 3_000
 MAX_POINTS = 2_000
 QUICK_SECONDS = 0.25
 # Terms of F, and points along each axis at most, by the picture's dimension.
-_ROUGH = {1: (5e5, 600), 2: (5e5, 160)}
+_ROUGH = {1: (4e5, 600), 2: (4e5, 64)}
 _FINE = {1: (1e8, 600), 2: (1e8, 160)}
 _FEWEST_POINTS = 12
+# Lets the page send the first picture undisturbed, and spares the fine one during a drag.
+_PAUSE_SECONDS = 0.06
 
 # None takes a picture away.
 Result = Counted | Outline | Shading | None
@@ -62,6 +65,7 @@ def redraw(
         for case in cases:
             case.outline(view, QUICK_SECONDS)
             case.shade(_ROUGH)
+        job.pause(_PAUSE_SECONDS)
         for case in cases:
             case.shade(_FINE)
         for case in cases:
@@ -138,7 +142,7 @@ class _Case:
         try:
             count = regions.count_regions(*self.key, time_limit=seconds, stop=self.job.stop)
         except TooLargeError as error:
-            return replace(before, pending=False, note=f"Too large to count: {_cause(error)}.")
+            return replace(before, pending=False, note=f"Too large to count: {cause_of(error)}.")
         finally:
             self.job.winds_up = False
         if before.count and before.count.upper - before.count.lower < count.upper - count.lower:
@@ -164,7 +168,7 @@ class _Case:
         except UndecidedError:
             outline = replace(outline, pending=True, note="Finding the regions in view…")
         except TooLargeError as error:
-            outline = replace(outline, note=f"No regions are drawn: {_cause(error)}.")
+            outline = replace(outline, note=f"No regions are drawn: {cause_of(error)}.")
         self._outline = replace(
             outline, keeps_shading=self._outline is not None or self._is_light(window)
         )
@@ -200,7 +204,7 @@ class _Case:
                 values = window.section.free_energy(x, settings.temperature)
             shading, self._shaded = Shading(window, values, settings.gap), size
         except TooLargeError as error:
-            shading = Shading(window, None, settings.gap, f"F is not drawn: {_cause(error)}.")
+            shading = Shading(window, None, settings.gap, f"F is not drawn: {cause_of(error)}.")
         self.job.send(self.show, self.kind, shading)
 
     def wind_up(self) -> None:
@@ -222,8 +226,3 @@ class _Case:
     def _begin(self, doing: str) -> None:
         self.job.check()
         self.job.doing, self.job.progress = doing, ""
-
-
-def _cause(error: TooLargeError) -> str:
-    """Return a refusal without its way out, which speaks of arguments that the page lacks."""
-    return str(error).partition("; ")[0]

@@ -24,18 +24,18 @@ class Job:
 
     def __init__(self, work: Callable[["Job"], None], post: Post) -> None:
         self.work, self._post = work, post
-        self.superseded = self.cancelled = False
+        self.superseded, self.cancelled = threading.Event(), False
         # While this holds, Cancel lets the library wind up and return what it has.
         self.winds_up = False
         self.doing, self.progress = "Working", ""
 
     def send(self, show: Callable[..., None], *arguments: Any) -> None:
         """Call `show` on the page's thread, unless a newer job has been asked for by then."""
-        self._post(lambda: None if self.superseded else show(*arguments))
+        self._post(lambda: None if self.superseded.is_set() else show(*arguments))
 
     def stop(self) -> bool:
         """Serve as the library's `stop`."""
-        if self.superseded:
+        if self.superseded.is_set():
             raise Stopped
         return self.cancelled
 
@@ -43,6 +43,11 @@ class Job:
         """End the job here if it is no longer wanted."""
         if self.stop() and not self.winds_up:
             raise Stopped
+
+    def pause(self, seconds: float) -> None:
+        """Wait a moment, unless a newer job comes."""
+        self.superseded.wait(seconds)
+        self.check()
 
     def listen(self, stage: str, fraction: float) -> None:
         """Serve as the listener for progress."""
@@ -73,7 +78,7 @@ class Worker:
         """Start `work` as soon as the running job has noticed that it is superseded."""
         with self._lock:
             if self._latest is not None:
-                self._latest.superseded = True
+                self._latest.superseded.set()
             self._latest = Job(work, self._post)
             if self._idle.is_set():
                 self._idle = threading.Event()
@@ -88,7 +93,7 @@ class Worker:
     def drop(self) -> None:
         """End the job, and show nothing more of it."""
         if self._latest is not None:
-            self._latest.superseded = True
+            self._latest.superseded.set()
 
     def wait(self, seconds: float) -> bool:
         """Return whether all work ended within `seconds`."""

@@ -13,11 +13,12 @@ from softdeep.figures.plots.window import (
     Window,
     box_around,
     box_around_regions,
+    cause_of,
     check_drawable,
     marked_points,
 )
 from softdeep.figures.style import INK, VERMILION, axes_or_new
-from softdeep.regions import Box, Machine, RegionCount
+from softdeep.regions import Box, Machine, RegionCount, TooLargeError
 from softdeep.regions.arrays import Array, Numbers
 from softdeep.regions.counting.domains import Domain, Points, is_finite
 from softdeep.regions.display import domain_text, number_text
@@ -123,7 +124,10 @@ class Scene:
         projected = None if points is None else section.project(points)
         box = box_around(domain) if box is None else box
         window = None if box is None else Window.of(section, box)
-        count = regions.count_regions(machine, domain)
+        try:
+            count = regions.count_regions(machine, domain)
+        except TooLargeError as error:
+            raise TooLargeError(f"a plot needs the exact regions, but {cause_of(error)}") from None
         if window is None:
             check_drawable(count.value)
             window = Window.of(section, box_around_regions(count))
@@ -144,6 +148,8 @@ class Scene:
         ax.set(xlim=tuple(limits[0]), xlabel=names[0], title=self._title())
         if self.contents is not None and section.dimension == 1:
             ax.set_ylabel("energy")
+            if section.frame is not None:
+                ax.set_xlabel("$t$, at $v = p + t\\,(q - p)$")
             envelope.add_legend(ax, self.contents)
         else:
             ax.set(ylim=tuple(limits[1]), ylabel=names[1])
@@ -155,12 +161,11 @@ class Scene:
         many = isinstance(self.count.domain, Points) and len(marks) > 50
         look = {"c": "white", "edgecolors": INK, "linewidths": 0.4 if many else 0.9}
         places = self._scatter(ax, marks, s=6 if many else 24, gid="domain", **look)
-        if self.window.section.frame is None:
+        if self.window.section.frame is None or self.window.section.dimension == 1:
             return
         backing = {"boxstyle": "round,pad=0.12", "facecolor": "white", "edgecolor": "none"}
         for name, place in zip("pqr", places, strict=False):
-            at_right_end = place[0] >= self.window.limits[0, 1]
-            offset = {"xytext": (-10 if at_right_end else 5, 5), "textcoords": "offset points"}
+            offset = {"xytext": (5, 5), "textcoords": "offset points"}
             ax.annotate(f"${name}$", tuple(place), bbox=backing, zorder=6, **offset)  # type: ignore[arg-type]
 
     def _scatter(self, ax: Axes, points: Array, **look: object) -> Array:

@@ -41,7 +41,11 @@ def plot_network(machine: Machine, *, ax: Axes | None = None) -> Axes:
             f"{sum(machine.layers):,} units in {len(machine.layers):,} layers"
         )
     ax = axes_or_new(ax)
-    (draw_layers if by_layers else draw_network)(ax, machine)
+    if by_layers:
+        draw_layers(ax, machine)
+        ax.set_title("root mean square weights")
+    else:
+        draw_network(ax, machine)
     return ax
 
 

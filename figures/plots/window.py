@@ -168,6 +168,11 @@ def check_drawable(n_regions: int, most: int = MAX_REGIONS) -> None:
         )
 
 
+def cause_of(error: TooLargeError) -> str:
+    """Return a refusal without its way out, which may name arguments that a picture lacks."""
+    return str(error).partition("; ")[0]
+
+
 def box_around(domain: Domain) -> Box | None:
     """Return the box that shows a domain or the points that define it; None for ``"space"``."""
     if isinstance(domain, Points):

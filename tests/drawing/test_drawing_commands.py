@@ -1,0 +1,80 @@
+import csv
+import socket
+import sys
+from pathlib import Path
+
+import pytest
+
+from softdeep import regions
+from softdeep.cli import main
+
+
+@pytest.fixture(autouse=True)
+def _in_scratch(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def points(path, name):
+    rows = csv.DictReader(Path(path).read_text("utf-8").splitlines())
+    return [(float(row["x"]), float(row["y"])) for row in rows if row["series"] == name]
+
+
+def test_figures_writes_what_is_asked_for():
+    assert main(["figures", "domains", "fig1", "--out", "a/b", "--csv", "--tables"]) == 0
+    names = {f"domains.{suffix}" for suffix in ("pdf", "csv", "tex", "md")}
+    assert {path.name for path in Path("a/b").iterdir()} == {*names, "fig1.pdf", "fig1.csv"}
+    assert "| cube   |       4 |" in Path("a/b/domains.md").read_text()
+    assert r"space  &      11 \\" in Path("a/b/domains.tex").read_text()
+
+
+def test_figures_samples_a_given_machine():
+    regions.save(regions.rbm([[0, 0, 0]], [50, -50, 50]), "m.json")
+    assert main(["figures", "--model", "m.json", "--data", "parity:3", "--csv"]) == 0
+    assert {path.stem for path in Path("plots").iterdir()} == {"fig5", "fig9"}
+    rows = csv.DictReader(Path("plots/fig9.csv").read_text().splitlines())
+    assert [round(float(row["value"])) for row in rows] == [1, 0, 1] * 100
+
+
+def test_plot_draws_a_slice_with_points(capsys):
+    Path("rows.csv").write_text("0.5,0.5,0.5\n")
+    slice_ = ["--domain", "segment:0,0,0:1,1,1", "--points", "rows.csv"]
+    assert main(["plot", "bundle:3,1:rescaled", *slice_, "--out", "p.svg", "--csv"]) == 0
+    assert capsys.readouterr().out == "Wrote p.svg, p.csv: 2 regions on the segment\n"
+    assert points("p.csv", r"$\hat F$") == [(0, 0), (0.5, 0), (1, -3)]
+    assert points("p.csv", "data, projected") == [pytest.approx((0.5, 0))]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "reason"),
+    [
+        ("figures fig1 fig0", "no figure 'fig0'"),
+        ("figures fig5 --model gbm:2", "go together"),
+        ("figures fig2 --model gbm:2 --data parity:3", "is for fig5"),
+        ("plot bundle:3,1", "a line, a segment or a plane"),
+        ("plot gbm:2 --out plot.jpg", "end the name with"),
+        ("plot gbm:2 --window 3", "two corners"),
+        ("plot gbm:2 --temperature 2", "moves no region"),
+        ("plot gbm:2 --show free-energy --temperature hot", "not a number"),
+        ("plot gbm:2 --show network --domain box", "takes no --domain"),
+        ("plot gbm:2 --points rows.csv --out rows.pdf --csv", "is an input"),
+        ("explore bundle:2,2 --data rows.csv", "have 1 coordinates"),
+    ],
+)
+def test_bad_input_is_named_and_writes_nothing(arguments, reason, capsys):
+    Path("rows.csv").write_text("1\n")
+    assert main(arguments.split()) == 2
+    assert reason in capsys.readouterr().err
+    assert {path.name: path.read_text() for path in Path().iterdir()} == {"rows.csv": "1\n"}
+
+
+def test_explore_says_how_to_install_its_extra(monkeypatch, capsys):
+    monkeypatch.setitem(sys.modules, "panel", None)
+    assert main(["explore"]) == 2
+    assert 'pip install ".[explore]"' in capsys.readouterr().err
+
+
+def test_explore_names_a_port_that_is_taken(capsys):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        port = taken.getsockname()[1]
+        assert main(["explore", "--no-browser", "--port", str(port)]) == 2
+    assert f"cannot serve on port {port}" in capsys.readouterr().err

@@ -1,0 +1,119 @@
+"""`softdeep explore`, driven in a real browser."""
+
+import re
+import shutil
+import signal
+import subprocess
+import sys
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from softdeep import regions
+
+CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
+QUIET = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--no-first-run",
+]
+# Where a point of the picture is on the screen.
+LOCATE = """([x, y]) => {
+  const view = [...Bokeh.index.all_views()].find((view) => view.model.type == "Figure")
+  const { left, top } = view.el.getBoundingClientRect()
+  return [left + view.frame.x_scale.compute(x), top + view.frame.y_scale.compute(y)]
+}"""
+
+pytestmark = pytest.mark.skipif(
+    CHROMIUM is None, reason="no chromium is on the PATH; on Debian: apt-get install chromium"
+)
+
+
+@pytest.fixture
+def address():
+    command = [sys.executable, "-m", "softdeep.cli", "explore", "gbm:3", "--no-browser"]
+    with subprocess.Popen(
+        command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
+    ) as run:
+        try:
+            yield re.search(r"http://127\.0\.0\.1:\d+/", run.stdout.readline())[0]
+            run.send_signal(signal.SIGINT)
+            assert run.communicate(timeout=60)[1].strip() == "softdeep: interrupted"
+            assert run.returncode == 130
+        finally:
+            run.kill()
+
+
+@pytest.fixture
+def page(address):
+    """The open explorer. Any request for another server is stopped, and fails the test."""
+    faults, sockets = [], []
+
+    def stop(route):
+        faults.append(route.request.url)
+        route.abort()
+
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=CHROMIUM, args=QUIET)
+        page = browser.new_page(viewport={"width": 1366, "height": 768})
+        page.set_default_timeout(90_000)
+        expect.set_options(timeout=90_000)
+        page.route(lambda url: not url.startswith((address, "blob:", "data:")), stop)
+        page.on("websocket", lambda socket: sockets.append(socket.url))
+        page.on("pageerror", lambda error: faults.append(error.message))
+        page.on("console", lambda line: line.type == "error" and faults.append(line.text))
+        page.goto(address)
+        yield page
+        browser.close()
+    assert faults == []
+    assert [url.partition("?")[0] for url in sockets] == [f"ws{address[4:]}ws"]
+
+
+def enter(page, label, text):
+    box = page.get_by_role("textbox", name=label, exact=True)
+    box.fill(text)
+    box.press("Enter")
+    return box
+
+
+def download(page, label, folder):
+    with page.expect_download() as started:
+        page.get_by_role("button", name=label, exact=True).click()
+    started.value.save_as(path := folder / started.value.suggested_filename)
+    return path
+
+
+def test_load_edit_hover_zoom_and_download(page, tmp_path):
+    headline, footnote = page.locator(".headline").last, page.locator(".footnote")
+    expect(headline).to_contain_text("sDBM: 8 regions on the whole space (exact)")
+
+    machine, path = regions.bundle(2, 2, rescaled=True), tmp_path / "<img src=x>.json"
+    regions.save(machine, path)
+    page.locator(".bk-tab", has_text="File").click()
+    page.locator(".machine-file input").set_input_files(path)
+    expect(headline).to_contain_text("sDBM: 16 regions")
+    expect(page.locator(".status")).to_contain_text("Opened <img src=x>.json")
+
+    cell = enter(page, "weight h²₁ to h¹₁", "<b>O")
+    expect(cell).to_have_attribute("aria-invalid", "true")
+    expect(page.get_by_role("alert")).to_contain_text("'<b>O' is not a number")
+    expect(cell).to_have_value("<b>O")
+
+    enter(page, "weight h²₁ to h¹₁", "0")
+    expect(headline).to_contain_text("sDBM: 12 regions")
+    expect(footnote).to_contain_text("12 in view")
+    expect(cell).to_have_attribute("aria-invalid", "false")
+
+    page.mouse.move(*page.evaluate(LOCATE, [0.6, 0.3]), steps=3)
+    expect(page.get_by_text("hidden state 11 10")).to_be_visible()
+    expect(page.get_by_text("= −12 v₁ − 4 v₂ + 5")).to_be_visible()
+    page.mouse.wheel(0, -500)
+    expect(footnote).to_contain_text(re.compile(r"\b[1-9] in view"))
+
+    edited = machine.replace(weights={(2, 1): [[0, 0], [0, -2]]})
+    assert regions.load(download(page, "Machine", tmp_path)) == edited
+    assert regions.check_certificate(download(page, "Certificate", tmp_path)).count == 12
+    assert download(page, "Figure", tmp_path).read_bytes().startswith(b"%PDF")
+    assert page.evaluate("document.documentElement.scrollWidth") <= 1366
+    assert page.evaluate("document.documentElement.scrollHeight") <= 768
