@@ -1,6 +1,6 @@
 """Train and score the paper's architectures on Caltech silhouettes and binarised MNIST.
 
-    python examples/paper_data.py FOLDER [--width 128] [--updates 18000] [--steps 10000]
+    python examples/paper_data.py FOLDER [--data NAME] [--width N] [--updates N] [--steps N]
 
 FOLDER receives each machine and its figures, and the table is printed at the end. Run the same
 command again to resume. docs/paper-data.md has the method and the results.
@@ -16,6 +16,7 @@ from typing import Any
 
 from softdeep import learning, regions
 
+DATA = ("caltech", "mnist")
 RATES = (0.01, 0.03, 0.1)
 SETTINGS = learning.Settings(positive_sweeps=2, negative_sweeps=3, l2=1e-4, eta=1.0)
 # Kind, depth, and the width of a layer as a multiple of --width.
@@ -102,6 +103,7 @@ def main() -> None:
     """Run whatever FOLDER does not hold yet, and print the tables."""
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("folder", type=Path)
+    parser.add_argument("--data", choices=DATA, help="one data set; the default is both")
     parser.add_argument("--width", type=int, default=128, help="units in each hidden layer")
     parser.add_argument("--updates", type=int, default=18_000, help="updates of each final run")
     parser.add_argument("--steps", type=int, default=10_000, help="AIS steps in each direction")
@@ -109,7 +111,7 @@ def main() -> None:
     options.folder.mkdir(parents=True, exist_ok=True)
     # The table has a column for them.
     warnings.simplefilter("ignore", learning.EstimateWarning)
-    for name in ("caltech", "mnist"):
+    for name in [options.data] if options.data else DATA:
         data = learning.load_data(name, binarize="stochastic")
         print(f"\n{data.description}\n")
         print("| Machine | Rate | Train | Test | 3σ | ESS | Test, reverse AIS | Flagged | CPU s |")
