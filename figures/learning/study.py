@@ -107,7 +107,9 @@ class StudyFigure:
                 self.panel(ax, cells)
                 ax.set_title(group, parse_math=False)
             handles, labels = ax.get_legend_handles_labels()
-            across = 3 if width == "page" else 1 + (max(map(len, labels)) < 25)
+            across = (
+                max(2, len(labels) // 2) if width == "page" else 1 + (max(map(len, labels)) < 25)
+            )
             figure.legend(handles, labels, loc="outside lower center", ncols=across)
         return figure
 

@@ -27,7 +27,7 @@ def _versus(question: str, pairs: list[Comparison]) -> str:
     signs = [pair.sign for pair in pairs]
     differences = _span((pair.difference for pair in pairs), "+.3f")
     if len(pairs) == 1:
-        verdict = {1: "better", -1: "worse", 0: "not told apart"}[signs[0]]
+        verdict = {1: "better", -1: "worse", 0: "not told apart from it"}[signs[0]]
         outcome = f"{verdict} ({differences} ± {pairs[0].margin:.3f} nats a row)"
     else:
         outcome = (
@@ -97,10 +97,18 @@ def _mixing(study: Study) -> str:
         return float(cell.values("mixing_time").mean())
 
     pairs = comparisons(study)["the DBM of equal hidden units"]
-    ratios = _span((time(pair.first) / time(pair.second) for pair in pairs), ".2f")
-    unsettled = sum(not trial.mixing_settled for cell in study.cells for trial in cell.trials)
+    # Of a chain that is too short only a lower bound is known, and a ratio of those says nothing.
+    ratios = [
+        time(pair.first) / time(pair.second)
+        for pair in pairs
+        if all(cell.values("mixing_settled").all() for cell in (pair.first, pair.second))
+    ]
+    if not ratios:
+        return (
+            "The chains mix too slowly for the sDBM's and the DBM's autocorrelation to be compared."
+        )
     return (
-        f"The sDBM's autocorrelation time is {ratios} times that of the DBM of equal hidden units."
-        + f" For {unsettled} machines the chains were too short to measure it in full."
-        * bool(unsettled)
+        f"The sDBM's autocorrelation time is {_span(ratios, '.2f')} times that of the DBM of equal "
+        f"hidden units, in the {len(ratios)} of {len(pairs)} comparisons where chains mixed well "
+        "enough to measure both."
     )
