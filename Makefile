@@ -1,32 +1,49 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: report test lint bench install lock
+# Each worker is a process with its own BLAS, so more threads would only get in each other's way.
+ONE_THREAD := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1
+PIP_INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt --editable
 
-report: install
+.PHONY: report explore test lint bench install lock
+
+report: .venv/installed
 	$(BIN)/softdeep report --out report
 
-test: install
-	$(BIN)/pytest
+explore: .venv/installed-explore
+	$(BIN)/softdeep explore
 
-lint: install
+test: .venv/installed-dev
+	$(ONE_THREAD) $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile -rs
+
+lint: .venv/installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	PYTHONPATH=.typing $(BIN)/lint-imports
 
-bench: install
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[bench]'
+# `make bench ROWS=gBM` runs only the counting rows with that word.
+bench: .venv/installed-bench .venv/installed-explore
 	$(BIN)/python benchmarks/run.py $(ROWS)
+ifndef ROWS
+	$(BIN)/python benchmarks/learn.py
+	$(BIN)/python benchmarks/redraw.py
+endif
 
-install: .venv/installed
+install: .venv/installed-dev
 
-.venv/installed: setup.cfg pyproject.toml constraints.txt
+.venv/installed: setup.cfg pyproject.toml constraints.txt | $(BIN)/pip
+	$(PIP_INSTALL) .
+	touch $@
+
+.venv/installed-%: setup.cfg pyproject.toml constraints.txt | $(BIN)/pip
+	$(PIP_INSTALL) '.[$*]'
+	touch .venv/installed $@
+
+$(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and \
 	    "softdeep needs Python 3.11 or newer; name one, as in: make PYTHON=python3.12")'
-	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
-	touch $@
+	$(PYTHON) -m venv .venv
 
 # Pins the newest versions. Run it with Python 3.11, whose pins install on later versions too.
 lock:
