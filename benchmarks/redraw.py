@@ -15,8 +15,8 @@ from typing import Any
 from bokeh.document import Document
 from bokeh.protocol import Protocol
 
-from softdeep.figures.explorer.page import Explorer
-from softdeep.figures.explorer.settings import Settings, drawn
+from softdeep.figures.explorer.page.layout import Explorer
+from softdeep.figures.explorer.work.settings import Settings, drawn
 from softdeep.proofs.tabular import format_table
 
 SHAPES = [("rbm", (2, 12)), ("dbm", (2, 6, 6)), ("sdbm", (2, 6, 6)), ("sdbm", (2, 4, 4, 4))]

@@ -34,9 +34,9 @@ def explore(
     import webbrowser
 
     from softdeep.cli.arguments import machine_from
-    from softdeep.figures.explorer.inputs import read_rows
     from softdeep.figures.explorer.server import serve
-    from softdeep.figures.explorer.settings import Settings
+    from softdeep.figures.explorer.work.inputs import read_rows
+    from softdeep.figures.explorer.work.settings import Settings
 
     machine, rows = None if model is None else machine_from(model), None
     if data is not None:

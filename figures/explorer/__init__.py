@@ -16,7 +16,7 @@ def explore(machine: Machine | None = None, *, data: Numbers = None) -> Any:
     """
     check_installed()
     from softdeep.figures.explorer.hosts import in_notebook
-    from softdeep.figures.explorer.settings import Settings
+    from softdeep.figures.explorer.work.settings import Settings
 
     return in_notebook(Settings.of(machine, data))
 

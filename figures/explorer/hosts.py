@@ -9,8 +9,8 @@ from typing import Any
 import panel as pn
 from panel.io.state import set_curdoc
 
-from softdeep.figures.explorer.page import Explorer
-from softdeep.figures.explorer.settings import Settings
+from softdeep.figures.explorer.page.layout import Explorer
+from softdeep.figures.explorer.work.settings import Settings
 
 # A quick first picture goes into the cell's output, and so into the saved notebook.
 _FIRST_PICTURE_SECONDS = 3
@@ -20,14 +20,20 @@ _NOTEBOOK_HEIGHT = 700
 def in_server(settings: Settings) -> Explorer:
     """Return the explorer for the browser tab that is being opened."""
     document: Any = pn.state.curdoc
+    loop = asyncio.get_running_loop()
 
     def in_one_message(action: Callable[[], None]) -> None:
         with set_curdoc(document), pn.io.hold(document):
             action()
 
-    def post(action: Callable[[], None]) -> None:
+    def schedule(action: Callable[[], None]) -> None:
         with suppress(RuntimeError, AttributeError):  # The tab has been closed.
             document.add_next_tick_callback(lambda: in_one_message(action))
+
+    def post(action: Callable[[], None]) -> None:
+        # Scheduled straight from another thread, it could be lost while the document is on hold.
+        with suppress(RuntimeError):  # The server has ended.
+            loop.call_soon_threadsafe(schedule, action)
 
     explorer = Explorer(settings, post)
     pn.state.on_session_destroyed(lambda _: explorer.session.close())
@@ -47,7 +53,7 @@ def in_notebook(settings: Settings) -> Explorer:
     def deliver() -> None:
         while waiting:
             waiting.popleft()()
-        pn.io.push_notebook(explorer.layout)
+            pn.io.push_notebook(explorer.layout)
 
     def post(action: Callable[[], None]) -> None:
         waiting.append(action)

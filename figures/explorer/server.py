@@ -9,7 +9,7 @@ import panel as pn
 from tornado.websocket import WebSocketClosedError
 
 from softdeep.figures.explorer.hosts import in_server
-from softdeep.figures.explorer.settings import Settings
+from softdeep.figures.explorer.work.settings import Settings
 from softdeep.regions import InputError
 
 ADDRESS = "127.0.0.1"

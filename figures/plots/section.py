@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from softdeep import regions
-from softdeep.regions import FreeEnergyBounds, InputError, Machine
+from softdeep.regions import FreeEnergyBounds, InputError, Machine, TooLargeError
 from softdeep.regions.arrays import Array, Numbers, exactly, integer_product, to_floats, to_integers
 from softdeep.regions.counting.domains import Chart, Domain, check_domain
 from softdeep.regions.energies.enumeration import Enumeration
@@ -15,6 +15,9 @@ from softdeep.regions.energies.inputs import checked_rows
 from softdeep.regions.machines.machine import check_machine
 from softdeep.regions.machines.quadratic import Quadratic
 from softdeep.regions.scalars import Exact, shown, to_exact
+
+# These need hundreds of coupled units, and even making them exact would take seconds.
+_MAX_COUPLINGS = 200_000
 
 
 @dataclass(frozen=True)
@@ -42,6 +45,11 @@ class Section:
             )
         if chart.frame is None:
             return cls(machine)
+        coupling = sum(np.count_nonzero(w) for (_, l), w in machine.weights.items() if l)
+        if coupling > _MAX_COUPLINGS:
+            raise TooLargeError(
+                f"{coupling:,} weights join the hidden units, far too many to count on any slice"
+            )
         constant, *visible_bias = _product(machine.biases[0][None], chart.frame)[0]
         weights, biases = dict(machine.weights), [visible_bias, *machine.biases[1:]]
         for k in (k for k, l in machine.weights if l == 0):

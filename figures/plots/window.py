@@ -168,7 +168,7 @@ def check_drawable(n_regions: int, most: int = MAX_REGIONS) -> None:
         )
 
 
-def cause_of(error: TooLargeError) -> str:
+def cause_of(error: InputError) -> str:
     """Return a refusal without its way out, which may name arguments that a picture lacks."""
     return str(error).partition("; ")[0]
 
@@ -201,13 +201,13 @@ def box_around_regions(count: RegionCount, *, outliers: bool = True) -> Box:
         marks = list({vertex for cell in count.cells[::step] for vertex in cell.vertices})
     # Every region reaches a corner, unless there are none at all.
     marks = marks or [region.witness for region in count.regions[::step]]
-    sides = []
+    sides, across = [], count.value if len(marks[0]) == 1 else math.isqrt(2 * count.value)
     for values in map(sorted, zip(*marks, strict=True)):
         first, third = values[len(values) // 4], values[-1 - len(values) // 4]
         if not outliers and first < third:
             reach = 2 * (third - first)
             values = [v for v in values if first - reach <= v <= third + reach]
-        margin = (values[-1] - values[0]) / min(count.value, 8) * Fraction(6, 5)
+        margin = (values[-1] - values[0]) / min(across, 8) * Fraction(6, 5)
         margin = margin or max(Fraction(1), abs(values[0]) / 8)
         sides.append((values[0] - margin, values[-1] + margin))
     return Box(*zip(*sides, strict=True))

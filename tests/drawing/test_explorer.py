@@ -11,11 +11,11 @@ import numpy as np
 import pytest
 
 from softdeep import figures, regions
-from softdeep.figures.explorer import downloads, session
-from softdeep.figures.explorer.inputs import read_rows, read_upload, slice_from
-from softdeep.figures.explorer.page import Explorer
-from softdeep.figures.explorer.settings import Settings, drawn, resized
-from softdeep.figures.explorer.worker import Worker
+from softdeep.figures.explorer.page.layout import Explorer
+from softdeep.figures.explorer.work import downloads, session
+from softdeep.figures.explorer.work.inputs import read_rows, read_upload, slice_from
+from softdeep.figures.explorer.work.settings import Settings, drawn, resized
+from softdeep.figures.explorer.work.worker import Worker
 from softdeep.regions import InputError, Machine
 
 from helpers import gaussian
@@ -212,6 +212,22 @@ def test_a_heavy_machine_shows_bounds_and_can_be_cancelled():
     assert "Cancelled" in page.canvas.headline.value
     page.session.open(regions.gbm(3), "sdbm")
     assert page.count() == 8
+
+
+def test_a_slow_redraw_takes_the_last_machines_results_away(monkeypatch):
+    page, gate = Page(regions.gbm(2)).settled(), threading.Event()
+    monkeypatch.setattr(session.stages, "redraw", lambda *_: gate.wait(200))
+    page.type("1.0", "5")
+    page.until(lambda: "Counting" in page.canvas.headline.value)
+    gate.set()
+    assert (len(page.canvas.sources["cells"].data["state"]), page.canvas.footnote.value) == (0, "")
+
+
+def test_a_machine_too_coupled_for_any_slice_says_so():
+    page = Page(gaussian((3, 450, 450), "dbm"))
+    page.until(lambda: "no picture" in page.canvas.excuse.text)
+    page.session.close()
+    assert "202,500 weights join the hidden units" in page.canvas.excuse.text
 
 
 @pytest.mark.parametrize(

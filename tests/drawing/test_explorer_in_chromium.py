@@ -84,7 +84,7 @@ def download(page, label, folder):
     return path
 
 
-def test_load_edit_hover_zoom_and_download(page, tmp_path):
+def test_load_edit_hover_zoom_download_drag_and_cancel(page, tmp_path):
     headline, footnote = page.locator(".headline").last, page.locator(".footnote")
     expect(headline).to_contain_text("sDBM: 8 regions on the whole space (exact)")
 
@@ -115,5 +115,22 @@ def test_load_edit_hover_zoom_and_download(page, tmp_path):
     assert regions.load(download(page, "Machine", tmp_path)) == edited
     assert regions.check_certificate(download(page, "Certificate", tmp_path)).count == 12
     assert download(page, "Figure", tmp_path).read_bytes().startswith(b"%PDF")
+
+    # A drag outlasts the redraws that it causes.
+    cell.click()
+    slider = page.get_by_role("slider", name="weight").bounding_box()
+    page.mouse.move(slider["x"] + slider["width"] / 2, slider["y"] + 8)
+    page.mouse.down()
+    page.mouse.move(slider["x"] + slider["width"] - 30, slider["y"] + 8, steps=4)
+    expect(cell).not_to_have_value("0")
+    page.mouse.move(slider["x"], slider["y"] + 8, steps=4)
+    page.mouse.up()
+    expect(cell).to_have_value("−5")
+
+    enter(page, "Layers, visible first", "2, 23, 23")
+    expect(headline).to_contain_text("still counting")
+    page.get_by_role("button", name="Cancel").click()
+    expect(headline).to_contain_text("Cancelled")
+    expect(page.get_by_role("button", name="Cancel")).to_be_hidden()
     assert page.evaluate("document.documentElement.scrollWidth") <= 1366
     assert page.evaluate("document.documentElement.scrollHeight") <= 768

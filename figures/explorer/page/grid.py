@@ -10,9 +10,9 @@ import panel as pn
 import param
 from panel.custom import JSComponent
 
-from softdeep.figures.explorer.inputs import whole_numbers
-from softdeep.figures.explorer.settings import Parameter, Unit, is_linked, value_of, with_value
-from softdeep.figures.explorer.widgets import Field
+from softdeep.figures.explorer.page.widgets import Field
+from softdeep.figures.explorer.work.inputs import whole_numbers
+from softdeep.figures.explorer.work.settings import Parameter, Unit, is_linked, value_of, with_value
 from softdeep.regions import InputError, Machine, SoftdeepError
 from softdeep.regions.display import number_text, unit_name
 from softdeep.regions.scalars import format_number, parse_number, shown, to_exact

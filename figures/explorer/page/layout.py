@@ -10,14 +10,14 @@ import panel as pn
 from bokeh.events import RangesUpdate
 from bokeh.models import Range1d
 
-from softdeep.figures.explorer import downloads
-from softdeep.figures.explorer.canvas import Canvas
-from softdeep.figures.explorer.controls import MachineControls, PictureControls
-from softdeep.figures.explorer.session import Session
-from softdeep.figures.explorer.settings import Settings
-from softdeep.figures.explorer.stages import Result
-from softdeep.figures.explorer.widgets import Saver, button, caption, text_pane
-from softdeep.figures.explorer.worker import Job, Post
+from softdeep.figures.explorer.page.canvas import Canvas
+from softdeep.figures.explorer.page.controls import MachineControls, PictureControls
+from softdeep.figures.explorer.page.widgets import Saver, button, caption, text_pane
+from softdeep.figures.explorer.work import downloads
+from softdeep.figures.explorer.work.session import Session
+from softdeep.figures.explorer.work.settings import Settings
+from softdeep.figures.explorer.work.stages import Result
+from softdeep.figures.explorer.work.worker import Job, Post
 from softdeep.figures.plots.section import floats
 from softdeep.regions import Box, InputError, Machine
 
@@ -92,6 +92,9 @@ class Explorer(pn.viewable.Viewer):  # type: ignore[misc]
         else:
             new = list(self.canvases.values())
         self.canvases = dict(zip(settings.kinds, new, strict=True))
+        if before is not None and before.subject != settings.subject:
+            for canvas in new:
+                canvas.outdated = {"count", "picture"}
 
     def frame(self, view: Box) -> None:
         """Put this box in view, unless it is the user who has just done so."""
@@ -103,6 +106,14 @@ class Explorer(pn.viewable.Viewer):  # type: ignore[misc]
     def show(self, kind: str, result: Result) -> None:
         """Show a result in a kind's picture."""
         self.canvases[kind].show(result)
+        self.canvases[kind].flush()
+
+    def expire(self) -> None:
+        """Take away the results of earlier settings."""
+        for canvas in self.canvases.values():
+            canvas.expire()
+        for canvas in self.canvases.values():
+            canvas.flush()
 
     def status(self, text: str, *, is_error: bool, can_cancel: bool) -> None:
         """Show one line about what is going on."""

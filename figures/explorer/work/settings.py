@@ -89,6 +89,11 @@ class Settings:
         named: dict[str, Domain | None] = {"slice": self.slice, "data": self.points}
         return named.get(self.domain, self.domain) or "space"
 
+    @property
+    def subject(self) -> tuple[object, ...]:
+        """What the counts and the regions depend on."""
+        return self.weights, self.kinds, self.counted_on, self.slice
+
     def refitted(self, *, fit_all: bool = False) -> "Settings":
         """Return the settings with the view left to be fitted."""
         return replace(self, view=None, fit_all=fit_all)

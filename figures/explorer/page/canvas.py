@@ -11,7 +11,6 @@ from bokeh.events import RangesUpdate
 from bokeh.models import (
     ColorBar,
     ColumnDataSource,
-    CustomJS,
     HoverTool,
     Label,
     LinearColorMapper,
@@ -22,12 +21,11 @@ from bokeh.plotting import figure
 from matplotlib.colors import to_hex
 from scipy import ndimage
 
-from softdeep.figures.explorer.shapes import Counted, Outline, Shading
-from softdeep.figures.explorer.widgets import text_pane
+from softdeep.figures.explorer.page.headline import headline
+from softdeep.figures.explorer.page.widgets import text_pane
+from softdeep.figures.explorer.work.shapes import Blank, Columns, Counted, Outline, Shading
 from softdeep.figures.plots.envelope import height_range
 from softdeep.figures.style import BLUE, COLOUR_MAP, GREY, INK, SKY, VERMILION
-from softdeep.regions.display import KIND_NAMES, count_phrase, count_text, domain_text
-from softdeep.regions.extremes.printed import printed_bound
 
 _SMOOTHED_PIXELS = 160
 _COLUMNS = {
@@ -37,6 +35,7 @@ _COLUMNS = {
     "box": ("x", "y"),
     "points": ("x", "y"),
     "marks": ("x", "y", "name"),
+    "shading": ("x", "y", "dw", "dh", "values"),
 }
 _TOOLTIP = """<div style="max-width: 300px; overflow-wrap: anywhere; font-size: 13px">
 <b>hidden state</b> @state<br><b>F̂</b> @piece</div>"""
@@ -52,11 +51,11 @@ class Canvas:
         self.sources = {
             name: ColumnDataSource(_empty(name), name=name, syncable=False) for name in _COLUMNS
         }
-        self.shading = ColumnDataSource(self._no_shading(), name="shading", syncable=False)
-        # Bokeh would go on painting the hovered region by its old number, and fail if that is gone.
-        self.sources["cells"].js_on_change("data", CustomJS(code="cb_obj.inspected.clear()"))
+        self.shading = self.sources.pop("shading")
         self._notes = {"regions": "", "F": ""}
+        self._unsent: dict[ColumnDataSource, Columns] = {}
         self._is_outlined = False
+        self.outdated = {"count", "picture"}
         self._heights: tuple[float, ...] = ()
         self.plot = figure(
             x_range=ranges[0],
@@ -159,17 +158,39 @@ class Canvas:
             text="name", source=marks, x_offset=8, y_offset=-6, text_font_size="14px", **backing
         )
 
-    def show(self, result: Counted | Outline | Shading | None) -> None:
-        """Put a result on the page, or with None take the picture away."""
+    def show(self, result: Counted | Outline | Shading | Blank) -> None:
+        """Put a result's words and scales on the page, and keep its data for `flush`."""
+        self.outdated -= {"count" if isinstance(result, Counted) else "picture"}
         if isinstance(result, Counted):
             self.headline.value = headline(result)
             return
+        self._notes["F" if isinstance(result, Shading) else "regions"] = result.note
         if isinstance(result, Shading):
-            self._shade(result)
+            self._unsent[self.shading] = self._shaded(result)
         else:
-            self._outline(result)
+            self._unsent |= self._outlined(result if isinstance(result, Outline) else None)
+        self._annotate(is_shaded=bool(len(self._unsent.get(self.shading, self.shading.data)["x"])))
+
+    def flush(self) -> None:
+        """Send the data of what has been shown. This must be the last change in a message.
+
+        The browser takes data in over several steps, and fails if a later change of text or layout
+        makes it paint in between.
+        """
+        while self._unsent:
+            source, data = self._unsent.popitem()
+            if any(map(len, (*data.values(), *source.data.values()))):
+                source.data = data
+
+    def expire(self) -> None:
+        """Take away what belongs to earlier settings, as its successor is slow to come."""
+        if "count" in self.outdated:
+            self.headline.value = "<b>Counting…</b>"
+        if "picture" in self.outdated:
+            self.show(Blank("Working…"))
+
+    def _annotate(self, *, is_shaded: bool) -> None:
         notes = list(filter(None, self._notes.values()))
-        is_shaded = bool(len(self.shading.data["x"]))
         is_blank = not (is_shaded or self._is_outlined)
         self.footnote.value = "" if is_blank else escape(" · ".join(notes))
         lines = [textwrap.fill(note, 28 if self._narrow else 80) for note in notes]
@@ -177,76 +198,51 @@ class Canvas:
         if not self._flat:
             self._bar.visible = is_shaded
 
-    def _outline(self, outline: Outline | None) -> None:
-        for name, source in self.sources.items():
-            if outline and name in outline.layers:
-                source.data = outline.layers[name]
-            elif any(map(len, source.data.values())):
-                source.data = _empty(name)
-        self._is_outlined = outline is not None and bool({"cells", "lines"} & outline.layers.keys())
-        self._notes["regions"] = outline.note if outline else "There is no picture."
+    def _outlined(self, outline: Outline | None) -> dict[ColumnDataSource, Columns]:
+        """Fit the axes to an outline, and return the sources' new data."""
+        layers = outline.layers if outline else {}
+        columns = {
+            source: layers.get(name) or _empty(name) for name, source in self.sources.items()
+        }
+        self._is_outlined = "cells" in layers or "lines" in layers
         if outline is None or not outline.keeps_shading:
-            self.shading.data, self._notes["F"] = self._no_shading(), ""
-        if outline is None:
-            return
-        for axis, name in zip(self.plot.axis, outline.axis_names, strict=False):
+            columns[self.shading], self._notes["F"] = _empty("shading"), ""
+        for axis, name in zip(
+            self.plot.axis, outline.axis_names if outline else ("", ""), strict=False
+        ):
             axis.axis_label = name
-        if not self._flat:
-            self._cells.glyph.line_width = (
-                0.8 if len(self.sources["cells"].data["veil"]) < 300 else 0.35
-            )
-        envelope = outline.envelope
+        envelope = outline.envelope if outline else None
         self._heights = () if envelope is None else (envelope[:, 1].min(), envelope[:, 1].max())
-        if self._flat and outline.keeps_shading and len(self.shading.data["y"]):
-            # The next F will set the height; fitting twice would make the axis jump.
-            self._fit_height(self.shading.data["y"].min())
-        else:
+        if not self._flat:
+            is_crowded = len(columns[self.sources["cells"]]["veil"]) > 300
+            self._cells.glyph.line_width = 0.35 if is_crowded else 0.8
+        elif self.shading in columns:
+            # Otherwise the F that follows sets the height; fitting twice would make the axis jump.
             self._fit_height()
+        return columns
 
-    def _shade(self, shading: Shading) -> None:
-        values, (across, *up) = shading.values, shading.window.limits
-        self._notes["F"] = shading.note
+    def _shaded(self, shading: Shading) -> Columns:
+        """Fit the height or the colours to F, and return its source's new data."""
+        values, window = shading.values, shading.window
         if values is None:
-            self.shading.data = self._no_shading()
-        elif self._flat:
-            self.shading.data = {"x": shading.window.spaced(len(values)), "y": values}
-            self._fit_height(values.min(), values.max())
-        else:
-            low, high = values.min(), values.max()
-            factor = _SMOOTHED_PIXELS / len(values)
-            smooth = ndimage.zoom(values, factor, order=1, mode="nearest", grid_mode=True)
-            place = {"x": across[0], "y": up[0][0], "dw": np.ptp(across), "dh": np.ptp(up[0])}
-            self.shading.data = {name: [x] for name, x in (place | {"values": smooth}).items()}
-            self._colours.update(low=low, high=high if high > low else low + max(1, abs(low)))
-            self._bar.title = "F̂ − F" if shading.gap else "F"
+            self._fit_height()
+            return _empty("shading")
+        low, high = values.min(), values.max()
+        if self._flat:
+            self._fit_height(low, high)
+            return {"x": window.spaced(len(values)), "y": values}
+        self._colours.update(low=low, high=high if high > low else low + max(1, abs(low)))
+        self._bar.title = "F̂ − F" if shading.gap else "F"
+        factor, (across, up) = _SMOOTHED_PIXELS / len(values), window.limits
+        smooth = ndimage.zoom(values, factor, order=1, mode="nearest", grid_mode=True)
+        place = {"x": [across[0]], "y": [up[0]], "dw": [np.ptp(across)], "dh": [np.ptp(up)]}
+        return place | {"values": [smooth]}
 
     def _fit_height(self, *more: float) -> None:
         if self._flat and (heights := (*self._heights, *more)):
             start, end = height_range(min(heights), max(heights), headroom=0.25)
             self.plot.y_range.update(start=start, end=end)
 
-    def _no_shading(self) -> dict[str, list[float]]:
-        return {name: [] for name in ("x", "y", "dw", "dh", "values")}
-
 
 def _empty(name: str) -> dict[str, list[float]]:
     return {column: [] for column in _COLUMNS[name]}
-
-
-def headline(counted: Counted) -> str:
-    """Return the count, how sure it is, and the bounds for the architecture, as HTML."""
-    count, bound, name = counted.count, counted.bound, KIND_NAMES[counted.kind]
-    if count is None or bound is None:
-        return f"<b>{name}: not counted</b> {escape(counted.note)}"
-    sure = "exact" if count.exact else "proven bounds" + ", still counting" * counted.pending
-    if count.weak not in (None, count.lower):
-        sure += f"; {count_text(count.weak or 0)} if ties count"
-    sure += "; limited by the sample" * count.sample_limited
-    printed = printed_bound(counted.kind, counted.layers)
-    bounds = f"At most {count_text(printed)} ({printed.source})"
-    if bound < printed:
-        bounds += f", and in fact {count_text(bound)} ({bound.source})"
-    reached = " Reached." * (count.exact and count.lower == bound)
-    rest = f"{domain_text(count.domain)} ({sure})"
-    details = f"{bounds}.{reached} {counted.note}".strip()
-    return f"<b>{name}: {escape(count_phrase(count))}</b> {escape(rest)}<br>{escape(details)}"

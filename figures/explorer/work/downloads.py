@@ -5,8 +5,8 @@ from collections.abc import Callable
 from pathlib import Path
 
 from softdeep import regions
-from softdeep.figures.explorer.settings import Settings, as_kind
-from softdeep.figures.explorer.stages import overlaid_rows
+from softdeep.figures.explorer.work.settings import Settings, as_kind
+from softdeep.figures.explorer.work.stages import overlaid_rows
 from softdeep.figures.export import figure_bytes
 from softdeep.figures.plots.landscape import Scene, draw_free_energy
 from softdeep.figures.style import KIND_NAMES, panels, paper_style

@@ -1,5 +1,7 @@
 // The table of weights. It sends what is typed, and shows what Python sends back, always as text.
 
+const THUMB = 16
+
 function add(parent, tag, properties = {}) {
   return parent.appendChild(Object.assign(document.createElement(tag), properties))
 }
@@ -99,6 +101,23 @@ export function render({ model, el }) {
       timer = null
       if (picked) model.send_msg({ key: picked, text: slider.value })
     }, 60)
+  }
+  // The browser drops its own drag when a redraw lays the page out again.
+  slider.onpointerdown = (down) => {
+    if (slider.disabled) return
+    const drag = new AbortController()
+    const follow = ({ clientX }) => {
+      const { left, width } = slider.getBoundingClientRect()
+      slider.value = slider.max * ((2 * (clientX - left - THUMB / 2)) / (width - THUMB) - 1)
+      slider.oninput()
+    }
+    down.preventDefault()
+    slider.focus()
+    follow(down)
+    window.addEventListener("pointermove", follow, { signal: drag.signal })
+    for (const end of ["pointerup", "pointercancel"]) {
+      window.addEventListener(end, () => drag.abort(), { signal: drag.signal })
+    }
   }
   model.on("table", update)
   model.on("after_render", () => model.send_msg({ shown: true }))

@@ -7,12 +7,9 @@ from typing import Any
 
 import panel as pn
 
-from softdeep.figures.explorer.grid import Grid
-from softdeep.figures.explorer.inputs import whole_numbers
-from softdeep.figures.explorer.session import FIRST_SLICES, Session
-from softdeep.figures.explorer.settings import Settings, resized
-from softdeep.figures.explorer.starts import Starts
-from softdeep.figures.explorer.widgets import (
+from softdeep.figures.explorer.page.grid import Grid
+from softdeep.figures.explorer.page.starts import Starts
+from softdeep.figures.explorer.page.widgets import (
     MARGIN,
     Field,
     button,
@@ -21,6 +18,9 @@ from softdeep.figures.explorer.widgets import (
     toggle,
     watch,
 )
+from softdeep.figures.explorer.work.inputs import whole_numbers
+from softdeep.figures.explorer.work.session import FIRST_SLICES, Session
+from softdeep.figures.explorer.work.settings import Settings, resized
 from softdeep.figures.plots.section import checked_temperature
 from softdeep.regions.display import KIND_NAMES
 

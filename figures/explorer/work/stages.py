@@ -6,9 +6,9 @@ from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
 from softdeep import regions
-from softdeep.figures.explorer.settings import Settings, as_kind
-from softdeep.figures.explorer.shapes import Counted, Outline, Shading
-from softdeep.figures.explorer.worker import Job
+from softdeep.figures.explorer.work.settings import Settings, as_kind
+from softdeep.figures.explorer.work.shapes import Blank, Counted, Outline, Shading
+from softdeep.figures.explorer.work.worker import Job
 from softdeep.figures.plots.section import Section
 from softdeep.figures.plots.window import (
     Window,
@@ -40,8 +40,7 @@ _FEWEST_POINTS = 12
 # Lets the page send the first picture undisturbed, and spares the fine one during a drag.
 _PAUSE_SECONDS = 0.06
 
-# None takes a picture away.
-Result = Counted | Outline | Shading | None
+Result = Counted | Outline | Shading | Blank
 # The counts that need no more work: the exact, the refused and the cancelled.
 Memory = dict[tuple[Machine, Domain], Counted]
 
@@ -81,10 +80,10 @@ def _fitted(settings: Settings, count: RegionCount | None) -> Box:
     near = box_around(settings.slice or ("cube" if domain == "box" else domain))
     if near is not None and not settings.fit_all:
         return near
-    section = section_of(machine, settings.slice or "space")
-    if count is None or count.domain != "space" or settings.slice is not None:
-        count = regions.count_regions(section.machine, time_limit=QUICK_SECONDS)
     with suppress(InputError, UndecidedError):
+        section = section_of(machine, settings.slice or "space")
+        if count is None or count.domain != "space" or settings.slice is not None:
+            count = regions.count_regions(section.machine, time_limit=QUICK_SECONDS)
         check_drawable(count.value, MAX_REGIONS if section.dimension == 2 else 1 << 20)
         return Window.of(section, box_around_regions(count, outliers=settings.fit_all)).box
     return near or Box(-2, 2)
@@ -120,6 +119,7 @@ class _Case:
     counted: Counted = field(init=False)
     _outline: Outline | None = None
     _shaded: int = 0
+    _refusal: str = ""
 
     def __post_init__(self) -> None:
         self.machine = as_kind(self.settings.weights, self.kind)
@@ -152,12 +152,17 @@ class _Case:
         return replace(before, count=count, pending=pending, note="Cancelled." * cancelled)
 
     def outline(self, view: Box, seconds: float | None) -> None:
-        if self._outline is not None and not self._outline.pending:
+        if self._refusal or (self._outline is not None and not self._outline.pending):
             return
         self._begin("Finding the regions in view")
         along, points = self.settings.slice or "space", self.settings.points
-        window = Window.of(section_of(self.machine, along), view)
-        projected = None if points is None else _projected(points, along, self.machine)
+        try:
+            window = Window.of(section_of(self.machine, along), view)
+            projected = None if points is None else _projected(points, along, self.machine)
+        except InputError as error:
+            self._refusal = f"There is no picture: {cause_of(error)}."
+            self.job.send(self.show, self.kind, Blank(self._refusal))
+            return
         outline = Outline.of(window, self.key[1], projected, self.settings.slice is not None)
         try:
             if (lines := window.crowded_boundaries(MAX_REGIONS)) is not None:
@@ -188,7 +193,8 @@ class _Case:
         return False
 
     def shade(self, budgets: dict[int, tuple[float, int]]) -> None:
-        assert self._outline is not None
+        if self._outline is None:
+            return
         self._begin("Summing F")
         window, settings = self._outline.window, self.settings
         try:
@@ -217,7 +223,7 @@ class _Case:
                 self.memory[self.key] = self.counted
             self.job.send(self.show, self.kind, self.counted)
         if self._outline is None:
-            self.job.send(self.show, self.kind, None)
+            self.job.send(self.show, self.kind, Blank(self._refusal or "Stopped before a picture."))
         elif self._outline.pending:
             note = "Cancelled before the regions in view were found."
             ended = replace(self._outline, pending=False, note=note, keeps_shading=True)

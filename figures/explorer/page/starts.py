@@ -8,11 +8,11 @@ from typing import Any
 import panel as pn
 
 from softdeep import regions
-from softdeep.figures.explorer.inputs import read_rows, read_upload, whole_numbers
-from softdeep.figures.explorer.session import Session
-from softdeep.figures.explorer.settings import drawn
-from softdeep.figures.explorer.widgets import MARGIN, Field, button, text_pane, toggle, watch
-from softdeep.figures.explorer.worker import Job
+from softdeep.figures.explorer.page.widgets import MARGIN, Field, button, text_pane, toggle, watch
+from softdeep.figures.explorer.work.inputs import read_rows, read_upload, whole_numbers
+from softdeep.figures.explorer.work.session import Session
+from softdeep.figures.explorer.work.settings import drawn
+from softdeep.figures.explorer.work.worker import Job
 from softdeep.regions import Architecture, InputError, Machine, Points
 from softdeep.regions.display import KIND_NAMES
 
@@ -60,7 +60,10 @@ class Starts:
             ],
             "Data": [self._data_note, self._upload("data-file", self._open_data)],
         }
-        pages = [(name, pn.Column(*parts, min_height=68, **wide)) for name, parts in tabs.items()]
+        pages = [
+            (name, pn.Column(*parts, min_height=68, margin=(3, 0, 0, 0), **wide))
+            for name, parts in tabs.items()
+        ]
         self.layout = pn.Tabs(*pages, margin=(0, 5), **wide)
 
     def refresh(self) -> None:

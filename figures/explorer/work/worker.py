@@ -2,6 +2,7 @@
 
 import logging
 import threading
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
@@ -27,7 +28,7 @@ class Job:
         self.superseded, self.cancelled = threading.Event(), False
         # While this holds, Cancel lets the library wind up and return what it has.
         self.winds_up = False
-        self.doing, self.progress = "Working", ""
+        self.doing, self.progress, self.asked_at = "Working", "", time.monotonic()
 
     def send(self, show: Callable[..., None], *arguments: Any) -> None:
         """Call `show` on the page's thread, unless a newer job has been asked for by then."""
@@ -127,7 +128,8 @@ class Worker:
 
     def _show_busy(self) -> None:
         job = self._latest
-        if job is None or self._idle.is_set():
+        # During a drag the worker never rests, though no job of it is slow.
+        if job is None or self._idle.is_set() or time.monotonic() < job.asked_at + _TICK_SECONDS:
             self._on_busy("")
         else:
             doing = "Stopping" if job.cancelled else job.doing

@@ -31,6 +31,13 @@ class Counted:
 
 
 @dataclass(frozen=True)
+class Blank:
+    """No picture at all, and why."""
+
+    note: str
+
+
+@dataclass(frozen=True)
 class Shading:
     """F on a grid or along a line, or the reason why there is none."""
 

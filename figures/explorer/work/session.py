@@ -8,10 +8,10 @@ from functools import partial
 from typing import Any, Protocol
 
 from softdeep import regions
-from softdeep.figures.explorer import stages
-from softdeep.figures.explorer.inputs import slice_from
-from softdeep.figures.explorer.settings import Settings
-from softdeep.figures.explorer.worker import Job, Post, Worker
+from softdeep.figures.explorer.work import stages
+from softdeep.figures.explorer.work.inputs import slice_from
+from softdeep.figures.explorer.work.settings import Settings
+from softdeep.figures.explorer.work.worker import Job, Post, Worker
 from softdeep.regions import Architecture, Box, InputError, Machine, Points
 from softdeep.regions.display import count_text
 
@@ -31,6 +31,9 @@ class Screen(Protocol):
 
     def show(self, kind: str, result: stages.Result) -> None:
         """Show a result in a kind's picture."""
+
+    def expire(self) -> None:
+        """Take away the results of earlier settings."""
 
     def status(self, text: str, *, is_error: bool, can_cancel: bool) -> None:
         """Show one line about what is going on."""
@@ -190,6 +193,8 @@ class Session:
     def _set_busy(self, name: str, text: str) -> None:
         self._busy[name] = text
         self._show_status()
+        if text and name == "redraw":
+            self._screen.expire()
 
     def _show_status(self) -> None:
         busy = list(filter(None, self._busy.values()))
