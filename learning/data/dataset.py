@@ -52,8 +52,8 @@ class Dataset:
             raise InputError(f"pixel_order is 'rows' or 'columns', got {shown(self.pixel_order)}")
         if (shape := self.image_shape) is None:
             return
-        sides = shape if isinstance(shape, tuple | list) else ()
-        sides = tuple(whole_number(side, "each side of image_shape", least=1) for side in sides)
+        given = shape if isinstance(shape, tuple | list) else ()
+        sides = tuple(whole_number(side, "each side of image_shape", least=1) for side in given)
         if len(sides) != 2 or math.prod(sides) != self.n_visible:
             raise InputError(
                 f"image_shape must be (height, width) of {self.n_visible} bits, got {shown(shape)}"

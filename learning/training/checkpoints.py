@@ -21,7 +21,7 @@ from softdeep.regions.formats.stored import named_blocks
 from softdeep.regions.machines.architecture import Architecture
 from softdeep.regions.machines.layers import checked_layers, layer_slices
 from softdeep.regions.machines.machine import Machine
-from softdeep.regions.scalars import shown
+from softdeep.regions.scalars import shown, whole_number
 
 FORMAT = 1
 
@@ -134,9 +134,12 @@ class Checkpoint:
         trainer = self._trainer
         for name, array in trainer.arrays().items():
             np.copyto(array, stored[name].reshape(array.shape), casting="equiv")
-        trainer.seed, trainer.update = int(header["seed"]), int(header["update"])
+        trainer.seed, trainer.update = (whole_number(header[k], k) for k in ("seed", "update"))
         trainer.noise.rng.bit_generator.state = header["rng"]
-        return [
+        history = [
             Record(**r | {"weight_sizes": {(k, l): size for (k, l), size in r["weight_sizes"]}})
             for r in header["history"]
         ]
+        if not (0 <= history[-1].update <= trainer.update <= trainer.settings.updates):
+            raise ValueError("no run has this history")
+        return history

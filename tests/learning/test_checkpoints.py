@@ -91,6 +91,18 @@ def test_other_files_are_refused_and_kept(path):
         learning.train(ROWS, checkpoint=path, **RUN)
 
 
+@pytest.mark.parametrize(
+    "changes",
+    [{"update": -1}, {"update": 41}, {"update": 3}, {"seed": -1}, {"history": []}, {"rng": 0}],
+)
+def test_an_impossible_header_is_refused(path, changes):
+    arrays = dict(np.load(SAMPLE))
+    header = json.loads(arrays["checkpoint"].item()) | changes
+    np.savez(path, **arrays | {"checkpoint": np.array(json.dumps(header))})
+    with pytest.raises(regions.InputError, match=r"damaged|must be a whole number"):
+        learning.train(ROWS, checkpoint=path, **RUN | {"rng": None, "l2": 0, "eta": 0})
+
+
 def test_a_failed_write_leaves_the_old_checkpoint(path):
     learning.train(ROWS, checkpoint=path, callback=stop_at(10), **RUN)
     before = path.read_bytes()
