@@ -5,7 +5,7 @@ from typing import Any
 
 from softdeep.regions.errors import InputError
 
-_PACKAGES = {"sklearn": "scikit-learn", "distributed": "'softdeep[cluster]'"}
+_PACKAGES = {"sklearn": "scikit-learn"}
 
 
 def library(module: str, job: str) -> Any:

@@ -72,16 +72,15 @@ class NumberReader:
 
     def __call__(self, text: str, where: str) -> Exact:
         """Return the number that `text` spells; errors begin with `where`."""
-        value = parse_number(text, where)
-        if type(value) is int and value.bit_length() < 64:
-            return value
-        unwritten = (value.numerator.bit_length() + value.denominator.bit_length()) // 3
-        self._digits += max(0, unwritten - 3 * len(text) - _FLOAT_DIGITS)
         if self._digits > MAX_EXPONENT_DIGITS:
             raise TooLargeError(
                 f"{where}: the exponents in a file may stand for {MAX_EXPONENT_DIGITS:,} digits "
                 "in all"
             )
+        value = parse_number(text, where)
+        if "e" in text or "E" in text:
+            bits = max(value.numerator.bit_length(), value.denominator.bit_length())
+            self._digits += max(0, bits * 3 // 10 - len(text) - _FLOAT_DIGITS)
         return value
 
 

@@ -18,8 +18,6 @@ from softdeep.cli.terminal import (
     showing_progress,
 )
 
-_catching_ctrl_c = catching_ctrl_c
-
 _domain_option = click.option(
     "--domain", default="space", show_default=True, metavar="D", help="Where to count."
 )

@@ -23,7 +23,8 @@ import sys
 from collections.abc import Callable
 from decimal import Decimal
 from fractions import Fraction
-from typing import Any
+from itertools import islice
+from typing import Any, BinaryIO
 
 FORMAT = 1
 MAX_BYTES = 500_000_000
@@ -243,6 +244,11 @@ def check(document: Any, progress: Callable[[float], None] = lambda fraction: No
     return len(regions)
 
 
+def read(file: BinaryIO) -> bytes:
+    """Return a file, or enough of it to be too long. One large read would reserve all of that."""
+    return b"".join(islice(iter(lambda: file.read(1 << 20), b""), (MAX_BYTES >> 20) + 1))
+
+
 def parse(data: bytes) -> Any:
     """Return the JSON in `data`, with each number left as text."""
 
@@ -267,7 +273,7 @@ def main(arguments: list[str]) -> int:
     try:
         require(len(arguments) == 1, "give the path of one certificate", Unreadable)
         with open(arguments[0], "rb") as file:
-            print(f"valid: exactly {check(parse(file.read(MAX_BYTES + 1)))} regions")
+            print(f"valid: exactly {check(parse(read(file)))} regions")
     except Invalid as fault:
         print(f"invalid: {fault}")
         return 1

@@ -120,7 +120,7 @@ def check_certificate(path: PathLike) -> CertificateCheck:
     """
     with reading(path) as file:
         try:
-            document = checker.parse(file.read(checker.MAX_BYTES + 1))
+            document = checker.parse(checker.read(file))
             count = checker.check(document, lambda done: report_progress("checking", done))
         except checker.Invalid as fault:
             return CertificateCheck(None, str(fault))

@@ -61,7 +61,7 @@ def read_machine(
     is_named = naming != Naming(spins=naming.spins)
     with reading(path) as opened:
         file = rewindable(opened)
-        arrays = read_arrays(file, max_numbers=MAX_WEIGHTS + 2 * MAX_UNITS)
+        arrays = read_arrays(file, max_exact=MAX_WEIGHTS + 2 * MAX_UNITS)
         if arrays is None and naming.visible is not None:
             return _from_table(file, naming, table)
         if table:

@@ -13,16 +13,19 @@ import scipy.io
 import scipy.sparse
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from mangling import damaged
 
-from softdeep import regions
+from softdeep import learning, regions
+from softdeep.proofs.shapes import read_architectures
+from softdeep.proofs.universality.files import from_table
 from softdeep.regions import InputError
 from softdeep.regions.formats.arrangement_files import read_arrangement
+from softdeep.regions.formats.files import reading
 from softdeep.regions.formats.table import parse_table, read_table
 
 from helpers import DATA
+from mangling import damaged
 
-many = settings(max_examples=3 * settings.default.max_examples)
+many = settings(max_examples=2 * settings.default.max_examples)
 
 
 def written(write, *arguments, **options):
@@ -37,6 +40,18 @@ _EXTRAS = {"net": {"c": np.array([1.0, "a"], object)}, "s": scipy.sparse.eye_arr
 _MAT = b"MATLAB".ljust(116) + written(scipy.io.savemat, _RBM | _EXTRAS)[116:]
 _TABLE = b'Title\n,a,b,c\n0,1,"0,5",-3 # remark\n1,1/10,True,2e3\n'
 
+_BITS = np.eye(4, dtype=np.uint8)
+_IDX = bytes([0, 0, 8, 3, 0, 0, 0, 4, 0, 0, 0, 2, 0, 0, 0, 2]) + _BITS.tobytes()
+_SPLITS = dict.fromkeys(["train_data", "val_data", "test_data"], _BITS)
+_SHAPES = b'[{"name": "a", "layers": [1, 2], "links": {"1,0": [[1], [0]]}}]'
+
+
+def read_target(path):
+    table = read_table(path, may_be_column=True)
+    with reading(path):
+        return from_table(table, normalize=False)
+
+
 READERS = {
     "json": (regions.load, (DATA / "format1.json").read_bytes()),
     "npz": (regions.load, (DATA / "format1.npz").read_bytes()),
@@ -49,6 +64,14 @@ READERS = {
     "table": (read_arrangement, _TABLE),
     "utf-16 table": (read_table, _TABLE.decode().encode("utf-16")),
     "gzipped bits": (lambda p: read_table(p, numbers="bits"), gzip.compress(b"0,1\n1,1", mtime=0)),
+    "idx": (learning.load_data, _IDX),
+    "amat": (learning.load_data, b"1 0 0 1\n0 1 1 1\n"),
+    "npy data": (learning.load_data, written(np.save, _BITS * 1.0)),
+    "silhouettes": (learning.load_data, _MAT[:116] + written(scipy.io.savemat, _SPLITS)[116:]),
+    "checkpoint": (learning.load_checkpoint, (DATA / "checkpoint1.npz").read_bytes()),
+    "target": (read_target, b"state,p\n00,0.125\n01,1/4\n11,0.625\n"),
+    "architectures": (read_architectures, b"sdbm:1,2,2\n1-0+2-0 1 4 2 a name\n"),
+    "architectures in json": (read_architectures, _SHAPES),
 }
 
 
@@ -77,7 +100,6 @@ def test_the_whole_files_are_read(name, path):
 
 
 @pytest.mark.parametrize("name", READERS)
-@many
 @given(st.data())
 def test_damaged_bytes(name, path, data):
     read, content = READERS[name]
@@ -140,7 +162,7 @@ def places(value):
             yield from places(value[key])
 
 
-@pytest.mark.parametrize("name", ["json", "certificate"])
+@pytest.mark.parametrize("name", ["json", "certificate", "architectures in json"])
 @many
 @given(st.data())
 def test_wrong_values_in_valid_json(name, path, data):

@@ -10,12 +10,10 @@ from unittest import mock
 
 import dask
 import distributed
-import faults
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from mangling import damaged
 
 from softdeep import learning, regions
 from softdeep.cli import main
@@ -28,7 +26,9 @@ from softdeep.proofs.sweep.running import run_plan
 from softdeep.regions import InputError
 from softdeep.regions.counting import reference
 
+import faults
 from helpers import DATA
+from mangling import damaged
 
 SAMPLE = (DATA / "sweep1.toml").read_text()
 EXAMPLES = Path(__file__).parents[2] / "examples"

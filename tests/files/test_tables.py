@@ -16,10 +16,16 @@ from hypothesis import strategies as st
 from softdeep.regions import InputError, TooLargeError
 from softdeep.regions.formats import files
 from softdeep.regions.formats.table import parse_table, read_table
-from softdeep.regions.formats.tables import grid, lines
+from softdeep.regions.formats.tables import grid, lines, values
 
 LINES = [[1, Fraction(1, 2), -3], [Fraction(-1, 10), 0, 2000]]
 BITS = [[1, 0, 0, 1], [0, 1, 1, 1], [0, 0, 0, 0], [1, 0, 1, 0]]
+
+
+@pytest.fixture(params=[2, 8], ids=["as wide", "as narrow"])
+def either_path(request):
+    with mock.patch.object(grid, "_WIDE", request.param):
+        yield
 
 
 @pytest.mark.parametrize(
@@ -54,6 +60,7 @@ BITS = [[1, 0, 0, 1], [0, 1, 1, 1], [0, 0, 0, 0], [1, 0, 1, 0]]
         "| a | b | c |\n|---|---|---|\n| 1 | 0.5 | -3 |\n| -0.1 | 0 | 2000 |",
     ],
 )
+@pytest.mark.usefixtures("either_path")
 def test_tables_are_read_as_people_save_them(text):
     assert parse_table(text).rows.tolist() == LINES
 
@@ -63,6 +70,8 @@ def test_tables_are_read_as_people_save_them(text):
     [
         ("1,2,3\n4,5", "line 2 has 2 numbers, but line 1 has 3"),
         ("1,,3\n4,5,6", "line 1, column 2 is empty"),
+        ("a,b,c\n,0,1\n0,1,1\n1,0,0", "line 2, column 1 is empty"),
+        (",0,1\n0,1,1\n0,0,0", "line 1, column 1 is empty"),
         ("1,2,\n4,5,6", "line 1, column 3 is empty"),
         ("1,2,3\n4,5,", "line 2, column 3 is empty"),
         ("1,2,3\nx,y,z\n", "line 2, column 1"),
@@ -82,6 +91,7 @@ def test_tables_are_read_as_people_save_them(text):
         ("1 10²\n", "line 1, column 2"),
     ],
 )
+@pytest.mark.usefixtures("either_path")
 def test_a_faulty_table_is_refused_at_its_line(text, message):
     with pytest.raises(InputError, match=message):
         parse_table(text)
@@ -104,6 +114,7 @@ def test_a_faulty_table_is_refused_at_its_line(text, message):
         ("p\n0,5\n0", 2, "decimal", {"comma": [[0.5], [0]]}),
     ],
 )
+@pytest.mark.usefixtures("either_path")
 def test_a_doubt_names_its_line_and_the_option_that_settles_it(text, line, option, readings):
     with pytest.raises(InputError, match=rf"line {line}\b.*--{option.replace('_', '-')}"):
         parse_table(text, may_be_column=True)
@@ -145,6 +156,7 @@ def test_printed_floats_are_exact_until_the_option_shortens_them():
 
 @pytest.mark.parametrize("kind", [int, float, bool])
 @pytest.mark.parametrize("sep", [",", ";", "\t", " "])
+@pytest.mark.usefixtures("either_path")
 def test_bits_come_back_however_pandas_saves_them(kind, sep):
     for columns in (None, list("abcd")):
         frame = pd.DataFrame(BITS, columns=columns).astype(kind)
@@ -203,17 +215,22 @@ def test_what_is_written_is_read_back_across_blocks(
     assert table.lines.tolist() == list(range(2, len(rows) + 2))
 
 
-@given(st.lists(st.text("0129,; -.é", min_size=5, max_size=5) | st.just("1,0,7"), max_size=5))
-def test_the_path_for_single_digits_agrees_with_the_general_one(texts):
+@given(
+    st.lists(
+        st.tuples(*[st.sampled_from([*"0119" * 3, "12", "é", "", "/", "1 1"])] * 3), max_size=4
+    ),
+    st.sampled_from(",;\t "),
+)
+def test_the_path_for_wide_tables_agrees_with_the_general_one(rows, separator):
     def outcome():
         try:
-            return parse_table("\n".join(["3,1,0", *texts])).rows.tolist()
+            return parse_table("\n".join(map(separator.join, ["310", *rows]))).rows.tolist()
         except InputError as error:
             return str(error)
 
-    with mock.patch.object(grid, "_digits", return_value=None):
-        expected = outcome()
-    assert outcome() == expected
+    expected = outcome()
+    with mock.patch.object(grid, "_WIDE", 2):
+        assert outcome() == expected
 
 
 def test_a_large_table_of_bits_takes_a_few_bytes_a_cell(tmp_path):
@@ -244,6 +261,7 @@ def test_a_table_may_come_through_a_pipe(tmp_path):
     [
         (grid, "MAX_CELLS", "1,2\n" * 11),
         (grid, "MAX_DISTINCT", " ".join(map(str, range(5, 30)))),
+        (values, "MAX_WIDE_CELLS", "1,2\n" * 11),
         (lines, "MAX_LINES", "\n" * 30),
         (lines, "MAX_LINE_LENGTH", "1," * 11),
     ],

@@ -9,7 +9,7 @@ from softdeep.regions.formats.containers.allowance import MAX_BYTES, Allowance
 from softdeep.regions.formats.files import remaining_bytes
 
 
-def read_arrays(file: BinaryIO, *, max_numbers: int = MAX_BYTES) -> dict[str, Array] | None:
+def read_arrays(file: BinaryIO, *, max_exact: int = MAX_BYTES) -> dict[str, Array] | None:
     """Return the arrays in a .mat, .npz, .npy or .safetensors file; the content tells which.
 
     The one array of a .npy file is named ``"array"``. For any other kind of file the result is
@@ -26,7 +26,7 @@ def read_arrays(file: BinaryIO, *, max_numbers: int = MAX_BYTES) -> dict[str, Ar
         (matlab.is_mat, matlab.read_mat),
     ):
         if recognises(start):
-            return read(file, Allowance(max_numbers))
+            return read(file, Allowance(max_exact))
     return None
 
 
@@ -36,6 +36,6 @@ def rewindable(file: BinaryIO) -> BinaryIO:
         return file
     content, allowance = io.BytesIO(), Allowance()
     while block := file.read(1 << 20):
-        allowance.take(0, content.write(block))
+        allowance.take(content.write(block))
     content.seek(0)
     return content

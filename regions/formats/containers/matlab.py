@@ -52,7 +52,7 @@ def write_mat(arrays: Mapping[str, Array], file: BinaryIO) -> None:
 
 def read_mat(file: BinaryIO, allowance: Allowance) -> dict[str, Array]:
     """Return the real arrays. Those in a struct or a cell are named as in ``rbm.W`` or ``W{2}``."""
-    Allowance().take(0, remaining_bytes(file) or 0)
+    Allowance().take(remaining_bytes(file) or 0)
     data = memoryview(file.read())
     if bytes(data[124:128]) in _VERSION_7_3:
         raise InputError("this is a version 7.3 .mat file, which is HDF5; save it with -v7")
@@ -93,7 +93,7 @@ class _Reader:
 
     def unpacked(self, content: memoryview) -> Element:
         size = int.from_bytes(zlib.decompressobj().decompress(content, 8)[4:], self.order)
-        self.allowance.take(0, size)
+        self.allowance.take(size)
         stream = zlib.decompressobj()
         data = stream.decompress(content, size + 24)
         if not stream.eof:
@@ -103,7 +103,7 @@ class _Reader:
     def variable(
         self, content: memoryview, name: str | None, depth: int
     ) -> Iterator[tuple[str, Array]]:
-        self.allowance.take(0, 0)
+        self.allowance.take(0)
         if not len(content):
             return
         parts = self.elements(content)
@@ -138,8 +138,8 @@ class _Reader:
 
     def _array(self, flags: int, shape: tuple[int, ...], parts: Iterator[Element]) -> Array:
         kind = flags & 0xFF
-        dtype, count = np.dtype(_CLASSES.get(kind, "f8")), math.prod(n or 1 for n in shape)
-        self.allowance.take(count, count * dtype.itemsize)
+        dtype = np.dtype(_CLASSES.get(kind, "f8"))
+        self.allowance.take_array(shape, dtype)
         if kind != _SPARSE:
             # MATLAB stores whole numbers in the smallest type that holds them.
             stored = self._numbers(self._take(parts, 1)[0]).reshape(shape, order="F")

@@ -48,7 +48,7 @@ def write_npz(arrays: Mapping[str, Array], file: BinaryIO) -> None:
     """Write arrays as `numpy.savez_compressed` does, but under any names."""
     allowance = Allowance()
     for array in arrays.values():
-        allowance.take(array.size, array.nbytes)
+        allowance.take(array.nbytes)
     with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
         for name, array in arrays.items():
             with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
@@ -131,9 +131,8 @@ def _check_header(member: IO[bytes], name: str, size: int, allowance: Allowance)
         raise InputError(f"{shown(name)} holds {dtype!s:.40}, and not numbers{pickled}")
     if min(shape, default=0) < 0:
         raise ValueError(f"{shown(name)} has a negative size")
-    count = math.prod(shape)
-    allowance.take(math.prod(n or 1 for n in shape), count * dtype.itemsize)
-    if count * max(dtype.itemsize, 1) > size - member.tell():
+    allowance.take_array(shape, dtype)
+    if math.prod(shape) * max(dtype.itemsize, 1) > size - member.tell():
         raise ValueError(f"{shown(name)} claims the shape {shown(shape)}, and has too few bytes")
 
 

@@ -41,7 +41,7 @@ def write_safetensors(arrays: Mapping[str, Array], file: BinaryIO) -> None:
 def read_safetensors(file: BinaryIO, allowance: Allowance) -> dict[str, Array]:
     """Return the arrays of a .safetensors file, and our own marks in it."""
     safetensors = library("safetensors", "a .safetensors file")
-    allowance.take(0, remaining_bytes(file) or 0)
+    Allowance().take(remaining_bytes(file) or 0)
     data = file.read()
     try:
         tensors = dict(safetensors.deserialize(data))
@@ -61,8 +61,8 @@ def _array(name: str, tensor: Mapping[str, Any], allowance: Allowance) -> Array:
     if tensor["dtype"] not in _TYPES:
         raise InputError(f"{shown(name)} holds {tensor['dtype']}; save it as 32-bit floats")
     array: Array = np.frombuffer(tensor["data"], _TYPES[tensor["dtype"]])
-    allowance.take(array.size, 0)
     if tensor["dtype"] == "BF16":
         # NumPy lacks this type, which is the upper half of a float32.
         array = (array.astype(np.uint32) << 16).view(np.float32)
+    allowance.take_array(tensor["shape"], array.dtype)
     return array.reshape(tensor["shape"])

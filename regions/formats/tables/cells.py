@@ -15,7 +15,7 @@ BOOLEANS = {"true": 1, "false": 0}
 # Dashes that stand for a minus, full-width digits, and marks that cannot be seen.
 _TYPOGRAPHY = str.maketrans(
     dict.fromkeys("\u2212\u2010\u2011\u2012\u2013\uff0d", "-")
-    | {chr(0xFF10 + digit): str(digit) for digit in range(10)}
+    | {chr(0xFEE0 + ord(mark)): mark for mark in "0123456789."}
     | dict.fromkeys("\u200b\u200e\u200f\ufeff", "")
 )
 _SPACERS = " '\u2019\xa0\u2009\u202f"

@@ -79,6 +79,9 @@ class Frame:
         if len(row) == has_corner or not _count_up(row[has_corner:], 0):
             return
         body = self.grid.without_first_row()
+        # Among bits, ",0,1" may as well be a row with a gap; an index would not repeat.
+        if has_corner and len(row) <= 3 and len(set(body.column(0))) < len(body.lines):
+            return
         texts = [plain(body.texts[code]).lower() for code in body.used()]
         all_floats = all("." in t or "," in t or "e" in t for t in texts)
         as_from_pandas = all_floats and any(t.endswith((".0", ",0")) for t in texts)

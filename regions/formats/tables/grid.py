@@ -2,7 +2,7 @@
 
 from array import array
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -13,40 +13,62 @@ from softdeep.regions.formats.tables.layout import Splitter
 from softdeep.regions.formats.tables.lines import Line
 from softdeep.regions.scalars import shown
 
-MAX_CELLS = 250_000_000
+MAX_CELLS = 1_000_000_000
 MAX_DISTINCT = 10_000_000
 
 _STEP = 1 << 20
+_WIDE = 8
 
 
 @dataclass(frozen=True)
 class Grid:
     """Cell (i, j) is ``texts[codes[i, j]]``, on line ``lines[i]`` in column ``first_column + j``.
 
-    `n_blank` is the most blank cells that any line ends with; they are not part of the grid.
+    Attributes
+    ----------
+    n_blank
+        The most blank cells that any line ends with; they are not part of the grid.
+    aside
+        The first column of a wide table, until it is `joined`; meanwhile its codes repeat those of
+        the second. It may be an index, whose many texts would lengthen every code.
     """
 
     texts: list[str]
     codes: Array
     lines: Array
     n_blank: int
+    aside: list[str] = field(default_factory=list)
     first_column: int = 1
 
     def row(self, i: int) -> list[str]:
         """Return the cells of a row."""
-        return [plain(self.texts[code]) for code in self.codes[i].tolist()]
+        cells = [plain(self.texts[code]) for code in self.codes[i].tolist()]
+        return [plain(self.aside[i]), *cells[1:]] if self.aside else cells
 
     def column(self, j: int) -> Iterator[str]:
         """Yield the cells of a column."""
+        if self.aside and j == 0:
+            return map(plain, self.aside)
         return (plain(self.texts[code]) for code in self.codes[:, j])
 
     def without_first_row(self) -> "Grid":
         """Return the rest of the grid."""
-        return replace(self, codes=self.codes[1:], lines=self.lines[1:])
+        return replace(self, codes=self.codes[1:], lines=self.lines[1:], aside=self.aside[1:])
 
     def without_first_columns(self, count: int) -> "Grid":
         """Return the rest of the grid."""
-        return replace(self, codes=self.codes[:, count:], first_column=self.first_column + count)
+        first = self.first_column + count
+        return replace(self, codes=self.codes[:, count:], aside=[], first_column=first)
+
+    def joined(self) -> "Grid":
+        """Return the grid with codes for all its cells. This one is of no more use."""
+        if not self.aside:
+            return self
+        known = _Codes(self.texts)
+        column = [known[text] for text in self.aside]
+        codes = self.codes.astype(np.min_scalar_type(len(known)), copy=False)
+        codes[:, 0] = column
+        return replace(self, texts=list(known), codes=codes, aside=[])
 
     def used(self) -> list[int]:
         """Return the codes that occur."""
@@ -79,8 +101,8 @@ class Grid:
 class _Codes(dict[str, int]):
     """Numbers the texts as they come. A digit is its own code, which `_digits` relies on."""
 
-    def __init__(self) -> None:
-        super().__init__({str(digit): digit for digit in range(10)})
+    def __init__(self, texts: Iterable[str] = "0123456789") -> None:
+        super().__init__((text, code) for code, text in enumerate(texts))
 
     def __missing__(self, text: str) -> int:
         self[text] = code = len(self)
@@ -93,34 +115,43 @@ def read_grid(first: Line, blocks: Iterable[list[Line]], split: Splitter) -> Gri
     """Return the cells of the lines in `blocks`, which must all be as wide as the `first`."""
     codes, parts, numbers, n_blank = _Codes(), [], array("q"), 0
     width = len(_trimmed(split(*first)))
+    aside: list[str] = []
     for block in blocks:
         numbers.extend(number for number, _ in block)
         if len(numbers) * width > MAX_CELLS:
             raise TooLargeError(f"a table may have {MAX_CELLS:,} cells at most")
-        part = _digits(block, split.separator, width)
-        if part is None:
-            cells: list[str] = []
-            for line in block:
-                row = split(*line)
-                if len(row) != width or not row or not row[-1].strip():
-                    n_blank, row = max(n_blank, len(row) - width), _trimmed(row)
-                    if len(row) != width:
-                        raise _unequal(first, line, split)
-                cells += row
-            part = np.fromiter(map(codes.__getitem__, cells), np.uint32, len(cells))
-            part = part.astype(np.min_scalar_type(len(codes))).reshape(len(block), width)
-        parts.append(part)
-    return Grid(list(codes), np.concatenate(parts), np.array(numbers), n_blank)
+        if width >= _WIDE and (found := _digits(block, split.separator, width)):
+            aside += found[0]
+            parts.append(found[1])
+            continue
+        cells: list[str] = []
+        for line in block:
+            row = split(*line)
+            if len(row) != width or not row or not row[-1].strip():
+                n_blank, row = max(n_blank, len(row) - width), _trimmed(row)
+                if len(row) != width:
+                    raise _unequal(first, line, split)
+            if width >= _WIDE:
+                aside.append(row[0])
+                row[0] = row[1]
+            cells += row
+        part = np.fromiter(map(codes.__getitem__, cells), np.uint32, len(cells))
+        parts.append(part.astype(np.min_scalar_type(len(codes))).reshape(len(block), width))
+    return Grid(list(codes), np.concatenate(parts), np.array(numbers), n_blank, aside)
 
 
-def _digits(block: list[Line], separator: str, width: int) -> Array | None:
-    """Return the codes of lines that hold just single digits, as most data sets do, or None."""
-    if any(len(text) != 2 * width - 1 for _, text in block):
+def _digits(block: list[Line], separator: str, width: int) -> tuple[list[str], Array] | None:
+    """Return the first cells and the codes of lines that go on in single digits, or None."""
+    length = 2 * (width - 1)
+    firsts = [text[:-length] for _, text in block]
+    if not all(map(str.isalnum, firsts)):
         return None
-    data = "".join([text for _, text in block]).encode("ascii", "replace")
-    table = np.frombuffer(data, np.uint8).reshape(len(block), -1)
-    digits: Array = table[:, ::2] - np.uint8(ord("0"))
-    return digits if (table[:, 1::2] == ord(separator)).all() and digits.max() < 10 else None
+    data = "".join([text[-length:] for _, text in block]).encode("ascii", "replace")
+    table = np.frombuffer(data, np.uint8).reshape(len(block), length)
+    digits = table[:, 1::2] - np.uint8(ord("0"))
+    if (table[:, ::2] != ord(separator)).any() or digits.max() > 9:
+        return None
+    return firsts, np.hstack([digits[:, :1], digits])
 
 
 def _trimmed(row: list[str]) -> list[str]:

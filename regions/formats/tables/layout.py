@@ -129,7 +129,9 @@ def _headings(
     headings: list[list[str]] = []
     for line in lines:
         cells = _loose_cells(line, split)
-        if not _is_heading(cells, width):
+        # Between spaces, the blank with which pandas begins its column numbers cannot be seen.
+        is_numbered = not headings and line[1] == "".join(f" {j}" for j in range(width - 1))
+        if not is_numbered and not _is_heading(cells, width):
             if options.header and not (headings and _width(headings[-1]) in (width, width - 1)):
                 headings.append(cells)
             break
@@ -156,8 +158,6 @@ def _is_heading(cells: list[str], width: int) -> bool:
     words = [is_word(cell) for cell in filled]
     if words and words[0] and (2 * sum(words) > len(words) or not n_numbers):
         return True
-    if 1 < len(filled) == width - 1 and filled == list(map(str, range(width - 1))):
-        return True  # pandas has numbered the columns, and its index has no name.
     # "Table 1" and "2024 results" are titles where they could not be rows of this table.
     tokens = re.findall(r"\b[^\W\d_]{3,}", " ".join(filled))
     has_word = any(map(is_word, tokens))

@@ -1,6 +1,7 @@
 """A grid of cells as an array of numbers."""
 
 import re
+from dataclasses import replace
 
 import numpy as np
 
@@ -15,7 +16,10 @@ from softdeep.regions.formats.tables.cells import (
 from softdeep.regions.formats.tables.grid import MAX_CELLS, Grid
 from softdeep.regions.formats.tables.options import Options
 from softdeep.regions.progress import report_progress
-from softdeep.regions.scalars import Exact, shown
+from softdeep.regions.scalars import shown
+
+# Exact numbers and floats take eight bytes a cell.
+MAX_WIDE_CELLS = 250_000_000
 
 
 def to_numbers(grid: Grid, options: Options) -> tuple[Array, list[str]]:
@@ -26,6 +30,10 @@ def to_numbers(grid: Grid, options: Options) -> tuple[Array, list[str]]:
     values = _values(grid, used, options)
     if options.numbers != "exact" and all(type(v) is int and 0 <= v < 256 for v in values):
         return grid.filled_with(values.astype(np.uint8)), []
+    if grid.codes.size > MAX_WIDE_CELLS:
+        raise TooLargeError(
+            f"a table may have {MAX_WIDE_CELLS:,} cells at most, unless they are bits or bytes"
+        )
     if options.numbers == "floats":
         floats = approximately(values)
         for code in np.flatnonzero(np.isnan(floats))[:1].tolist():
@@ -39,21 +47,30 @@ def to_numbers(grid: Grid, options: Options) -> tuple[Array, list[str]]:
 
 def _values(grid: Grid, used: list[int], options: Options) -> Array:
     reader = CellReader((grid.texts[code] for code in used), options)
-
-    def read(code: int, place: str) -> Exact:
-        value = reader(grid.texts[code], place)
-        if options.numbers == "bits" and value not in (0, 1):
-            raise InputError(f"{place}: {shown(grid.texts[code].strip())} is not a bit, 0 or 1")
-        return value
-
     values = np.zeros(len(grid.texts), dtype=object)
-    for done, code in enumerate(used):
+    faults: dict[int, InputError] = {}
+
+    def read(code: int) -> None:
         try:
-            values[code] = read(code, "")
+            values[code] = reader(grid.texts[code], "")
         except InputError as error:
-            # Finding a cell takes a pass over the table, so only a bad one is looked for.
-            i, j = grid.find(code)
-            raise type(error)(f"{grid.place(i, j)}{error}{_hint(grid, i, j)}") from None
+            faults[code] = error
+        if options.numbers == "bits" and values[code] not in (0, 1):
+            faults[code] = InputError(f": {shown(grid.texts[code].strip())} is not a bit, 0 or 1")
+
+    for done, code in enumerate(used):
+        read(code)
+        if faults:
+            # Codes are not quite in the order of the file, so a fault may come before this one.
+            n_rows = grid.find(code)[0] + 1
+            top = replace(grid, codes=grid.codes[:n_rows])
+            for later in [] if isinstance(faults[code], TooLargeError) else top.used():
+                if later > code:
+                    read(later)
+            is_bad = top.filled_with(np.isin(np.arange(len(values)), list(faults)))
+            i, j = divmod(int(is_bad.argmax()), is_bad.shape[1])
+            fault = faults[grid.codes[i, j]]
+            raise type(fault)(f"{grid.place(i, j)}{fault}{_hint(grid, i, j)}")
         if done % 50_000 == 49_999:
             report_progress("reading numbers", done / len(used))
     report_progress("reading numbers", 1.0)
