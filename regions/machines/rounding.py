@@ -22,8 +22,8 @@ def in_floats(machine: Machine, dtype: str | None) -> Machine:
         arrays = as_floats_if_equal(arrays, np.float64)
         if arrays[0].dtype == object:
             raise InputError(
-                "floats cannot hold this machine exactly, and rounding can change its count; say "
-                "--dtype float64 to round it, or save it as .json or .npz"
+                "floats cannot hold these parameters exactly, and rounding can change a count; say "
+                "--dtype float64 to round them, or save the machine as plain .json or .npz"
             )
     depth = len(machine.layers)
     blocks = dict(zip(machine.weights, arrays[depth:], strict=True))

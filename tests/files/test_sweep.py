@@ -303,6 +303,8 @@ def test_a_process_that_dies_costs_at_most_its_own_task(tmp_path):
 def loopback(tmp_path):
     """A real cluster of two processes, every socket of which is on 127.0.0.1."""
     config = {"distributed.scheduler.allowed-failures": 1, "temporary-directory": str(tmp_path)}
+    # Dask may ask a worker that has just died for a result, and by default waits 30 s for it.
+    config["distributed.comm.timeouts.connect"] = "5s"
     quiet = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
     with (
         dask.config.set(config),
