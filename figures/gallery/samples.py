@@ -2,6 +2,7 @@
 
 import textwrap
 from dataclasses import dataclass
+from pathlib import PurePath
 
 import numpy as np
 from matplotlib import colormaps
@@ -30,7 +31,7 @@ class Trained:
 
     machine: Machine
     data: Dataset
-    origin: str = "Given"
+    origin: str = "A given"
 
     def __post_init__(self) -> None:
         check_machine(self.machine)
@@ -135,5 +136,8 @@ def _sheet(
 def _credit(source: Trained, how: str) -> str:
     machine = source.machine
     sizes = "-".join(map(str, machine.layers))
-    data = "".join(c if c.isprintable() else "?" for c in source.data.description)
+    # A figure is for others to see, so it names the file and not the folders above it.
+    name = source.data.name
+    described = (PurePath(name).name or name) + source.data.description.removeprefix(name)
+    data = "".join(c if c.isprintable() else "?" for c in described)
     return f"{source.origin} {sizes} {KIND_NAMES[machine.architecture.kind]}; {how}. Data: {data}."

@@ -141,12 +141,12 @@ def test_each_sample_stands_beside_its_nearest_rows(name, source):
 
 def test_a_given_machines_chain_is_drawn_in_reading_order():
     machine = regions.random_machine(regions.Architecture((4, 3, 2)), rng=0)
-    data = learning.Dataset("$x^$ <b>", np.eye(4), image_shape=(2, 2))
+    data = learning.Dataset("folder/$x^$ <b>", np.eye(4), image_shape=(2, 2))
     figure = figures.draw_figure("fig9", width="column", machine=machine, data=data, seed=3)
     chain = learning.consecutive_samples(machine, 60, every=samples.EVERY, rng=3).probabilities
     pixels = np.array([row.value for row in number_rows(figure)]).reshape(6, 2, 10, 2)
     assert np.allclose(pixels.transpose(0, 2, 1, 3).reshape(60, 4), chain)
-    assert "$x^$ <b>" in figure.texts[0].get_text().replace("\n", " ")
+    assert "Data: $x^$ <b>" in figure.texts[0].get_text().replace("\n", " ")
     assert figure_bytes(figure, "png")
 
 

@@ -6,6 +6,7 @@ from functools import lru_cache
 import numpy as np
 
 from softdeep import regions
+from softdeep.learning import Dataset
 from softdeep.regions import Architecture, Box, Line, Machine, Plane, Points, TooLargeError
 from softdeep.regions.arrays import Array, Numbers, to_floats
 from softdeep.regions.counting.domains import Domain, check_domain
@@ -54,7 +55,7 @@ class Settings:
     @classmethod
     def of(cls, machine: Machine | None = None, data: Numbers = None) -> "Settings":
         """Return the settings to open with."""
-        points = None if data is None else Points(getattr(data, "train", data))
+        points = None if data is None else Points(data.train if isinstance(data, Dataset) else data)
         if machine is None:
             machine = drawn((2 if points is None else points.rows.shape[1], 3, 3), seed=0)
         check_machine(machine)
