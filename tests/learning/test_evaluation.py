@@ -4,7 +4,6 @@ from unittest import mock
 
 import numpy as np
 import pytest
-from enumerated import log_chances, log_z, skip_machine
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.optimize import minimize
@@ -13,6 +12,8 @@ from scipy.special import entr, expit
 from softdeep import learning, regions
 from softdeep.learning.evaluation import ais, annealing, likelihood
 from softdeep.learning.evaluation.mean_field import mean_field_bounds
+
+from enumerated import log_chances, log_z, skip_machine
 
 MACHINE = skip_machine()
 ROWS = np.array([[0, 1, 1, 0], [1, 1, 1, 0], [1, 1, 1, 0], [0, 1, 0, 1]], np.uint8)

@@ -2,10 +2,11 @@ import json
 
 import numpy as np
 import pytest
-from enumerated import log_chances, log_z, skip_machine
 
 from softdeep import learning, regions
 from softdeep.cli import main
+
+from enumerated import log_chances, log_z, skip_machine
 
 MACHINE = skip_machine()
 ROWS = [[0, 1, 1, 0], [1, 1, 1, 0], [0, 0, 0, 1]]

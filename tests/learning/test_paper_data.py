@@ -5,9 +5,10 @@ import runpy
 from pathlib import Path
 
 import pytest
-from enumerated import log_chances
 
 from softdeep import learning, regions
+
+from enumerated import log_chances
 
 SCRIPT = Path(__file__).parent.parent.parent / "examples" / "paper_data.py"
 

@@ -2,7 +2,6 @@ from itertools import combinations
 
 import numpy as np
 import pytest
-from enumerated import moments, skip_machine
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
@@ -12,6 +11,8 @@ from softdeep import learning, regions
 from softdeep.learning import network as networks
 from softdeep.learning.listing import exact_moments
 from softdeep.learning.network import Network, Noise
+
+from enumerated import moments, skip_machine
 
 MACHINE = skip_machine()
 # A moment of 30,000 independent draws has a standard error of at most 0.003.

@@ -4,7 +4,6 @@ from unittest import mock
 
 import numpy as np
 import pytest
-from enumerated import gradient, log_chances, moments, skip_machine, spans
 from scipy import stats
 
 from softdeep import learning, regions
@@ -12,6 +11,8 @@ from softdeep.figures.learning.study import FIGURES
 from softdeep.learning.study import comparisons, design, measures, running
 from softdeep.learning.training.trainer import Trainer
 from softdeep.proofs.tabular import format_table
+
+from enumerated import gradient, log_chances, moments, skip_machine, spans
 
 DOCS = Path(__file__).parent.parent.parent / "docs"
 TINY = design.Design((("parity:3", 4),), (2,), (2,), (0.01, 1.0), (1e-3,), 2, 40, 10, 40)

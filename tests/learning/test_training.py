@@ -4,12 +4,13 @@ from dataclasses import asdict
 import numpy as np
 import pandas as pd
 import pytest
-from enumerated import gradient, log_chances, moments, skip_machine, spans
 from scipy import sparse
 from scipy.special import expit
 
 from softdeep import learning, regions
 from softdeep.learning.training.trainer import Trainer
+
+from enumerated import gradient, log_chances, moments, skip_machine, spans
 
 MACHINE = skip_machine()
 ROWS = np.array([[0, 1, 1, 0], [1, 1, 1, 0], [1, 1, 1, 0], [0, 0, 0, 1]], np.uint8)
