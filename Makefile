@@ -28,6 +28,7 @@ bench: .venv/installed-bench .venv/installed-explore
 ifndef ROWS
 	$(BIN)/python benchmarks/learn.py
 	$(BIN)/python benchmarks/redraw.py
+	$(BIN)/python benchmarks/files.py
 endif
 
 install: .venv/installed-dev

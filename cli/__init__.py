@@ -20,9 +20,9 @@ def softdeep() -> None:
     """Count the linear regions of a Boltzmann machine exactly, and check claims about them.
 
     \b
-    softdeep report                      check the paper's theorems, and draw its figures
-    softdeep count gbm:5                 count the regions of a built-in machine, or of a file
-    softdeep energy gbm:2 --at 1/2       the free energy and its bounds at a point
+    softdeep report          check the papers' claims, and draw the figures
+    softdeep count gbm:5     count the regions of a built-in machine, or of a file
+    softdeep explore         edit a machine, and watch its regions follow
     """
 
 

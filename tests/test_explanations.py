@@ -55,3 +55,13 @@ def test_units_that_never_switch_are_found_in_a_large_machine():
     first, second = regions.hard_min_state(machine, through)
     constant = explained(machine, regions.Segment(*through)).reasons[0]
     assert [i for _, i in constant.units] == (first == second).nonzero()[0].tolist()
+
+
+def test_the_bound_is_the_least_that_is_known():
+    best = next(e for e in regions.atlas() if e.architecture == regions.Architecture((1, 2, 2)))
+    explanation = regions.explain_count(regions.count_regions(best.machine))
+    assert (explanation.bound, explanation.source, explanation.reasons) == (
+        10,
+        "the chain lemma",
+        (),
+    )

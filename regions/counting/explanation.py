@@ -13,6 +13,9 @@ from softdeep.regions.counting.domains import Chart, Points, is_finite
 from softdeep.regions.counting.results import RegionCount
 from softdeep.regions.counting.shortcuts.arrangement import distinct_hyperplanes, most_chambers
 from softdeep.regions.errors import InputError
+from softdeep.regions.extremes.bounds import upper_bound
+from softdeep.regions.extremes.wiring import MAX_WIRED_UNITS
+from softdeep.regions.machines.architecture import Architecture
 from softdeep.regions.machines.machine import Machine
 from softdeep.regions.machines.quadratic import Quadratic
 from softdeep.regions.scalars import shown
@@ -88,6 +91,9 @@ def _bounds(count: RegionCount, dimension: int) -> Iterator[tuple[int, str]]:
             most_chambers(size, dimension) << (n - size),
             f"Theorem 5 for layer {k}, given the rest",
         )
+    if kind != "rbm" and sum(machine.layers) <= MAX_WIRED_UNITS:
+        best = upper_bound(Architecture(machine.layers, kind))
+        yield int(best), f"the {best.source}"
     if is_finite(count.domain):
         size = len(count.domain.rows) if isinstance(count.domain, Points) else 1 << dimension
         yield size, "one region for each point"
