@@ -62,8 +62,14 @@ def measure(
     ).machine
     regions.save(machine, f"{stem}.npz")
     test = learning.evaluate(machine, data, steps=steps, rng=0)
-    # Training rows need no AIS of their own: one step of it is run, and its log Z replaced.
-    train = learning.evaluate(machine, data.train[:10_000], steps=1, reverse=False, rng=0)
+
+    def score(split: str) -> float:
+        # Other rows need no AIS of their own: one step of it is run, and its log Z replaced.
+        found = learning.evaluate(
+            machine, data.splits[split][:10_000], steps=1, reverse=False, rng=0
+        )
+        return found.log_likelihood + found.log_partition - test.log_partition
+
     return {
         "format": 1,
         "data": data.description,
@@ -72,7 +78,8 @@ def measure(
         "pilots": pilots,
         "rate": rate,
         "method": test.method,
-        "train": train.log_likelihood + train.log_partition - test.log_partition,
+        "train": score("train"),
+        "valid": score("valid"),
         "test": test.log_likelihood,
         "interval": [str(end) for end in test.interval or ()],
         "effective_sample_size": test.effective_sample_size,
@@ -89,6 +96,7 @@ def table_row(result: dict[str, Any]) -> str:
         f"{result['kind']} {'-'.join(map(str, result['layers'][1:]))}",
         f"{result['rate']:g}",
         f"{result['train']:.2f}",
+        f"{result['valid']:.2f}",
         f"{result['test']:.2f}",
         f"({ends})" if ends else "exact",
         f"{result['effective_sample_size']:.0f}" if ends else "",
@@ -114,8 +122,8 @@ def main() -> None:
     for name in [options.data] if options.data else DATA:
         data = learning.load_data(name, binarize="stochastic")
         print(f"\n{data.description}\n")
-        print("| Machine | Rate | Train | Test | 3σ | ESS | Test, reverse AIS | Flagged | CPU s |")
-        print("|---" * 9 + "|")
+        print("| Machine | Rate | Train | Valid | Test | 3σ | ESS | Reverse | Flagged | CPU s |")
+        print("|---" * 10 + "|")
         for kind, depth, factor in MODELS:
             width = factor * options.width
             shape = regions.Architecture((data.n_visible, *[width] * depth), kind)

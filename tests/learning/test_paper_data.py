@@ -22,8 +22,7 @@ def test_it_chooses_on_validation_rows_and_scores_the_machine_that_it_saves(tmp_
     best = log_chances(pilot.machine, data.valid).mean()
     assert max(result["pilots"].values()) == pytest.approx(best)
     machine = regions.load(tmp_path / "m.npz")
-    train, test = (log_chances(machine, rows).mean() for rows in (data.train, data.test))
-    assert (result["train"], result["test"]) == pytest.approx((train, test))
-    assert f"| sdbm 2-2 | {rate} | {train:.2f} | {test:.2f} | exact |" in script["table_row"](
-        result
-    )
+    scores = {split: log_chances(machine, rows).mean() for split, rows in data.splits.items()}
+    assert {split: result[split] for split in scores} == pytest.approx(scores)
+    cells = " | ".join(f"{score:.2f}" for score in scores.values())
+    assert f"| sdbm 2-2 | {rate} | {cells} | exact |" in script["table_row"](result)
