@@ -51,6 +51,11 @@ class Explanation:
     source: str
     reasons: tuple[Reason, ...]
 
+    def _repr_html_(self) -> str:
+        from softdeep.regions.display import result_html
+
+        return result_html(self)
+
 
 def explain_count(count: RegionCount) -> Explanation:
     """Say why an exact `count` is below the bound for its machine's kind and layer sizes.

@@ -41,6 +41,11 @@ class FreeEnergyBounds:
     hard_min: Any
     residual_energy: Any
 
+    def _repr_html_(self) -> str:
+        from softdeep.regions.display import result_html
+
+        return result_html(self)
+
 
 def free_energy_bounds(
     machine: Machine, v: Numbers, *, restarts: int = 4, rng: Seed = 0

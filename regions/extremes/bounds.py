@@ -60,6 +60,21 @@ def upper_bound(architecture: Architecture) -> UpperBound:
     )
 
 
+def printed_bound(kind: str, layers: tuple[int, ...]) -> UpperBound:
+    """Return the paper's bound for a stock kind with these layer sizes; never below `upper_bound`.
+
+    Examples
+    --------
+    >>> [int(printed_bound(kind, (2, 3, 3))) for kind in ("rbm", "dbm", "sdbm")]
+    [22, 8, 64]
+    """
+    if kind == "rbm":
+        return UpperBound(most_chambers(sum(layers[1:]), layers[0]), "Theorem 5")
+    if kind == "dbm":
+        return UpperBound(1 << sum(layers[1:2]), "Theorem 7")
+    return UpperBound(1 << sum(layers[1:]), "Proposition 4")
+
+
 def _bounds(wiring: Wiring, units: Array) -> Iterator[Bound]:
     """Yield the bounds that apply to one connected part."""
     hidden = units[units >= wiring.n_visible]

@@ -4,7 +4,7 @@ from html import escape
 
 from softdeep.figures.explorer.work.shapes import Counted
 from softdeep.regions.display import KIND_NAMES, count_phrase, count_text, domain_text
-from softdeep.regions.extremes.printed import printed_bound
+from softdeep.regions.extremes.bounds import printed_bound
 
 
 def headline(counted: Counted) -> str:
