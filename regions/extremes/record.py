@@ -22,7 +22,7 @@ class Record:
         self, wiring: Wiring, bound: int, seconds: float | None, stop: Callable[[], bool] | None
     ) -> None:
         self.wiring, self.machine, self.count = wiring, Machine(wiring.architecture.layers), 1
-        self._bound, self._seconds, self._began = bound, seconds, time.monotonic()
+        self.bound, self._seconds, self._began = bound, seconds, time.monotonic()
         self._budget = Budget(seconds, stop)
 
     def is_out_of_time(self) -> bool:
@@ -32,7 +32,7 @@ class Record:
     @property
     def finished(self) -> bool:
         """Whether there is no point in going on, or no time."""
-        return self.count >= self._bound or self.is_out_of_time()
+        return self.count >= self.bound or self.is_out_of_time()
 
     @property
     def used(self) -> float:

@@ -21,7 +21,7 @@ from softdeep.regions.extremes.wiring import Wiring
 from softdeep.regions.machines.architecture import Architecture, check_architecture
 from softdeep.regions.machines.machine import Machine, check_machine
 from softdeep.regions.progress import report_progress, watch_progress
-from softdeep.regions.scalars import Seed, generator, whole_number
+from softdeep.regions.scalars import Seed, generator, shown, whole_number
 
 # The walk scores every state at every winner's point, which is a table of up to so many entries.
 MAX_WALKED_ENTRIES = 1 << 22
@@ -123,10 +123,17 @@ def search(
 def _begin(record: Record, start: Machine | None) -> None:
     if start is not None and record.offer(start, keep_ties=True) is None:
         raise TooLargeError("start is too large to count exactly, or to count in time")
-    for machine in constructions(record.wiring):
-        record.offer(machine)
-        if record.finished:
-            break
+    for machine, promised in constructions(record.wiring):
+        if (
+            record.count < min(promised, record.bound)
+            and record.offer(machine) is None
+            and not start
+        ):
+            # Going on would report, as the best found, far less than is known to be possible.
+            raise TooLargeError(
+                "the best known machine of this architecture is too large to count, or to count in "
+                f"time; it may have {shown(min(promised, record.bound))} regions"
+            )
 
 
 def _check_start(wiring: Wiring, start: Machine) -> None:

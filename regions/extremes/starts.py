@@ -1,23 +1,29 @@
 """Machines of a given architecture that are known to have many regions."""
 
+import math
 from collections.abc import Iterator
 
 import numpy as np
 
 from softdeep.regions.arrays import Array
+from softdeep.regions.counting.shortcuts.arrangement import most_chambers
 from softdeep.regions.extremes.wiring import Wiring
 from softdeep.regions.machines.architecture import Architecture
 from softdeep.regions.machines.machine import Machine
 
 
-def constructions(wiring: Wiring) -> Iterator[Machine]:
-    """Yield the known constructions, each cut down to the links that are allowed."""
-    architecture = wiring.architecture
-    if architecture.kind == "dbm":
-        yield _copying(wiring)
-    if architecture.kind != "rbm":
-        yield _counting(wiring)
-    yield _in_general_position(wiring)
+def constructions(wiring: Wiring) -> Iterator[tuple[Machine, int]]:
+    """Yield the known constructions, cut down to the links that are allowed.
+
+    Each comes with the count that it has if it lost no link. That only says which to count.
+    """
+    kind, (d, *hidden) = wiring.architecture.kind, wiring.architecture.layers
+    if kind == "dbm":
+        yield _copying(wiring), 1 << min(hidden[0], d + hidden[1])
+    if kind != "rbm":
+        digits = (len(units) + 1 for hand in _digits(wiring) for units in hand.values())
+        yield _counting(wiring), math.prod(digits)
+    yield _in_general_position(wiring), most_chambers(int(wiring.sloped.sum()), d)
 
 
 def copying_dbm(layers: tuple[int, ...]) -> Machine:

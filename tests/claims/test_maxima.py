@@ -141,6 +141,11 @@ def test_bad_options_are_refused(options, message):
         search(Architecture((1, 1, 1), "dbm"), **options)
 
 
+def test_a_search_never_passes_off_less_than_a_construction_that_it_could_not_count():
+    with pytest.raises(TooLargeError, match=f"may have {2**40} regions"):
+        search(Architecture([1] * 41), time_limit=0)
+
+
 def test_a_hopeless_search_is_refused():
     with pytest.raises(TooLargeError, match="200 hidden units"):
         search(Architecture((784, 500, 500)))
