@@ -94,13 +94,13 @@ def ais_step(shape: regions.Architecture, name: str, target: float | None) -> li
 
 
 def rbm_update() -> list[str]:
-    """Time an epoch of persistent one-sweep updates through both libraries' own entry points."""
+    """Time 400 persistent one-sweep updates, set-up included, by each library's own call."""
     name = "Update, 784-500 RBM, 1 sweep"
     try:
         from sklearn.neural_network import BernoulliRBM
     except ImportError:
         return [name, "", "scikit-learn is not installed", "", "1.3× faster", "not run"]
-    epochs, floats = 10, ROWS.astype(np.float32)
+    epochs, floats = 20, ROWS.astype(np.float32)
     updates = epochs * len(ROWS) // BATCH
     peer = BernoulliRBM(500, learning_rate=0.01, batch_size=BATCH, n_iter=epochs, random_state=0)
     options = {"updates": updates, "record_every": updates, "negative_sweeps": 1, "rng": 0}

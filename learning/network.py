@@ -60,6 +60,12 @@ class Noise:
 
     def logistic(self, like: Array) -> Array:
         """Return standard logistic draws in the shape and precision of `like`."""
+        draws = self.odds(like)
+        np.log(draws, out=draws)
+        return draws
+
+    def odds(self, like: Array) -> Array:
+        """Return u / (1 − u) for uniform u: the exponentials of logistic draws."""
         width, digits = 8 * like.itemsize, 23 if like.itemsize == 4 else 52
         words = self.rng.bit_generator.random_raw((like.nbytes + 7) // 8)
         bits = words.view(f"u{like.itemsize}")[: like.size]
@@ -68,7 +74,7 @@ class Noise:
         odds = bits.view(f"i{like.itemsize}").astype(like.dtype)
         odds += 0.5
         odds /= np.subtract(1 << digits, odds, out=bits.view(like.dtype))
-        draws: Array = np.log(odds, out=odds).reshape(like.shape)
+        draws: Array = odds.reshape(like.shape)
         return draws
 
     def independent(self, inputs: Array, n_chains: int) -> Array:

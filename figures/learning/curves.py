@@ -38,7 +38,7 @@ def plot_learning_curves(training: Training, *, width: str = "page") -> Figure:
         if not fit.lines:
             errors = [record.reconstruction_error for record in history]
             fit.plot(updates, errors, label="training rows", **style.SERIES[2])
-            fit.set_ylabel("reconstruction error (no guide to likelihood)")
+            fit.set_ylabel("reconstruction error\n(no guide to likelihood)")
         fit.legend()
         for k, l in history[0].weight_sizes:
             look = {"color": style.SERIES[(k - 1) % 5]["color"]}

@@ -40,6 +40,7 @@ class Trainer:
         self.posteriors = self.noise.rng.integers(256, size=(len(rows), n_bytes), dtype=np.uint8)
         self._masks = {pair: m for pair, m in architecture.masks.items() if not m.all()}
         self._steps = {pair: np.empty_like(w) for pair, w in self.network.weights.items()}
+        self._is_rbm = len(architecture.layers) == 2 and bool(architecture.masks)
         self._epoch, self._order = -1, np.arange(0)
 
     def arrays(self) -> dict[str, Array]:
@@ -52,8 +53,11 @@ class Trainer:
         """Make one update."""
         batch = self._batch()
         states = np.empty((len(self.chains), len(batch) + self.chains.shape[1]), self.chains.dtype)
-        self._positive_phase(batch, states[:, : len(batch)])
-        self._negative_phase(states[:, len(batch) :])
+        if self._is_rbm:
+            self._rbm_phases(batch, states)
+        else:
+            self._positive_phase(batch, states[:, : len(batch)])
+            self._negative_phase(states[:, len(batch) :])
         self._ascend(states, len(batch))
         self.update += 1
 
@@ -82,6 +86,27 @@ class Trainer:
     def _negative_phase(self, out: Array) -> None:
         top = self.network.sweep(self.chains, self.noise, self.settings.negative_sweeps)
         _with_top_mean(self.chains, top, out)
+
+    def _rbm_phases(self, batch: Array, out: Array) -> None:
+        """Do the work of both phases, with one wide product for their two upward ones."""
+        network, chains, n_rows = self.network, self.chains, len(batch)
+        visible, hidden = network.spans
+        if self.settings.negative_sweeps > 1:
+            network.sweep(chains, self.noise, self.settings.negative_sweeps - 1)
+        odds = self.noise.odds(chains)
+        thresholds = np.log(odds[visible], out=odds[visible])
+        thresholds -= network.bias[visible]
+        np.greater(network.field(0, chains), thresholds, out=chains[visible])
+        out[visible, :n_rows] = np.ascontiguousarray(self.rows[batch].T)
+        out[visible, n_rows:] = chains[visible]
+        inputs = np.matmul(network.weights[1, 0], out[visible], out=out[hidden])
+        # The means need exp(−input) anyway, so drawing the hidden units takes no logarithm.
+        with np.errstate(over="ignore"):
+            against = np.exp(np.subtract(-network.bias[hidden], inputs, out=inputs), out=inputs)
+            odds[hidden] *= against[:, n_rows:]
+        np.less(odds[hidden], 1, out=chains[hidden])
+        against += 1
+        np.divide(1, against, out=out[hidden])
 
     def _ascend(self, states: Array, n_rows: int) -> None:
         """Follow the centred gradient, from columns of the positive and then the negative phase."""

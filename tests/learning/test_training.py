@@ -4,6 +4,8 @@ from dataclasses import asdict
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from scipy import sparse
 from scipy.special import expit
 
@@ -93,6 +95,21 @@ def test_single_sweeps_are_unbiased_because_the_chains_persist():
         trainer.step()
     last = (flat(trainer.network.to_machine()) - before) * 30e6
     assert abs(last - gradient(MACHINE, ROWS) * allowed(MACHINE)).max() < CLOSE
+
+
+@given(st.integers(1, 5), st.integers(1, 6), st.integers(1, 3), st.integers(0, 99))
+def test_the_quick_path_of_an_rbm_is_the_general_one(n_hidden, batch_size, sweeps, seed):
+    settings = learning.Settings(8, batch_size, 1, sweeps, learning_rate=1, dtype="float64")
+    quick, general = (
+        Trainer(ROWS, regions.Architecture((4, n_hidden)), settings, seed) for _ in "ab"
+    )
+    assert quick._is_rbm
+    general._is_rbm = False
+    for _ in range(8):
+        quick.step()
+        general.step()
+    for name, array in general.arrays().items():
+        assert quick.arrays()[name] == pytest.approx(array, abs=1e-12)
 
 
 def test_offsets_follow_the_posterior_means_and_leave_the_machine_alone():
