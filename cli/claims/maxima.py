@@ -58,13 +58,15 @@ def search(
     """
     from softdeep import regions
     from softdeep.cli.arguments import machine_from
-    from softdeep.cli.claims.outputs import check_outputs
+    from softdeep.cli.outputs import MACHINE_SUFFIXES, check_outputs
 
     first = None if start is None else machine_from(start)
     shape = _architecture(kind, layers, architecture, first)
     if out is not None and certificate is None:
         certificate = f"{os.path.splitext(out)[0]}.certificate.json"
-    check_outputs(out, certificate, inputs=[architecture])
+    check_outputs(
+        {"--out": (out, MACHINE_SUFFIXES), "--certificate": (certificate, ())}, architecture
+    )
     with showing_progress():
         with catching_ctrl_c() as pressed:
             found = regions.search(

@@ -66,13 +66,13 @@ def universal(
     of the data and what higher layers could add. All figures are in nats, summed over every state.
     """
     from softdeep import proofs, regions
-    from softdeep.cli.claims.outputs import check_outputs
+    from softdeep.cli.outputs import MACHINE_SUFFIXES, check_outputs
     from softdeep.proofs.universality.information import check_size
 
     if hidden is not None and epsilon is not None:
         raise click.UsageError("Give --epsilon or --hidden, and not both.")
     probabilities = _probabilities(target, normalize, table)
-    check_outputs(out, None, inputs=[target])
+    check_outputs({"--out": (out, MACHINE_SUFFIXES)}, target)
     figures: dict[str, Any]
     with showing_progress():
         if hidden is None:

@@ -55,34 +55,13 @@ def data_from(source: str, binarize: str | None, table: Mapping[str, Any]) -> "D
 def check_outputs(
     outputs: Mapping[str, tuple[str | None, tuple[str, ...]]], *inputs: str | None
 ) -> None:
-    """Refuse, before any long work, a file that cannot be written or would destroy another.
-
-    `outputs` has each option's path, and the endings that it may have if they matter.
-    """
-    from softdeep.cli.arguments import check_not_input
+    """Check the files to write, against inputs that may be folders of splits."""
+    from softdeep.cli import outputs as checks
     from softdeep.learning.data.loading import split_files
     from softdeep.regions import InputError
-    from softdeep.regions.formats.files import as_path
 
     read = [path for path in inputs if path]
     for folder in list(filter(os.path.isdir, read)):
         with suppress(InputError):  # Reading the data will report it.
             read += map(str, split_files(Path(folder)).values())
-    taken: dict[Path, str] = {}
-    for option, (path, suffixes) in outputs.items():
-        if path is None:
-            continue
-        target = Path(os.path.realpath(as_path(path)))
-        if suffixes and Path(path).suffix.lower() not in suffixes:
-            raise InputError(f"{option} {path}: end the name with one of {', '.join(suffixes)}")
-        is_device = os.path.exists(path) and not os.path.isfile(path)
-        is_writable = os.path.isdir(target.parent) and os.access(target.parent, os.W_OK)
-        if os.path.isdir(target) or not (is_device or is_writable):
-            reason = (
-                "it is a folder" if os.path.isdir(target) else "its folder is missing or locked"
-            )
-            raise InputError(f"cannot write {path}: {reason}")
-        if target in taken:
-            raise InputError(f"{taken[target]} and {option} name the same file")
-        taken[target] = option
-        check_not_input(path, read)
+    checks.check_outputs(outputs, *read)
