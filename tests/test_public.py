@@ -1,0 +1,89 @@
+"""What a release offered stays offered: tests/data/public.txt lists it, a line for each promise.
+
+`python tests/test_public.py` adds the lines for whatever is new. No line is ever removed.
+"""
+
+import dataclasses
+import importlib
+import inspect
+from importlib import metadata
+from pathlib import Path
+
+import click
+
+from softdeep.cli import softdeep
+
+ROOT = Path(__file__).parent.parent
+PINNED = ROOT / "tests/data/public.txt"
+MODULES = ("regions", "learning", "proofs", "proofs.strategies", "figures")
+
+
+def of_function(name, function):
+    """A caller may rely on each argument's name, its place, and its being optional."""
+    parameters = [p for p in inspect.signature(function).parameters.values() if p.name != "self"]
+    for place, parameter in enumerate(parameters):
+        if not parameter.name.startswith("_"):
+            where = "" if parameter.kind == parameter.KEYWORD_ONLY else f" at {place}"
+            optional = " optional" * (parameter.default is not parameter.empty)
+            yield f"{name}({parameter.name}){where}{optional}"
+
+
+def of_class(name, kind):
+    fields = [f.name for f in dataclasses.fields(kind)] if dataclasses.is_dataclass(kind) else []
+    own = [c for c in kind.__mro__ if c.__module__.startswith("softdeep")]
+    for member in {*fields, *(member for c in own for member in vars(c))}:
+        if not member.startswith("_"):
+            yield f"{name}.{member}"
+            if inspect.isroutine(value := getattr(kind, member, None)) and member not in fields:
+                yield from of_function(f"{name}.{member}", value)
+    if kind.__name__ in BUILT_BY_USERS:
+        yield from of_function(name, kind)
+
+
+# The other classes are results, which only the library makes.
+BUILT_BY_USERS = {
+    *("Architecture", "Machine", "Box", "Line", "Plane", "Points", "Segment"),
+    *("Dataset", "Settings"),
+    *("Claim", "Certified", "Counterexample", "Exhaustive", "Sampled"),
+}
+
+
+def offered():
+    for module_name in MODULES:
+        module = importlib.import_module(f"softdeep.{module_name}")
+        for member in module.__all__:
+            yield (name := f"{module_name}.{member}")
+            if inspect.isclass(value := getattr(module, member)):
+                yield from of_class(name, value)
+            elif callable(value):
+                yield from of_function(name, value)
+    for name, command in softdeep.commands.items():
+        yield f"softdeep {name}"
+        for option in command.params:
+            if isinstance(option, click.Option):
+                choices = getattr(option.type, "choices", ())
+                yield from (f"softdeep {name} {f}" for f in option.opts + option.secondary_opts)
+                yield from (f"softdeep {name} {option.opts[0]} {choice}" for choice in choices)
+    yield from (f"claim {i}" for i in importlib.import_module("softdeep.proofs").catalogue())
+    yield from (f"figure {n}" for n in importlib.import_module("softdeep.figures").figure_names())
+
+
+def pinned():
+    return set(PINNED.read_text("utf-8").splitlines())
+
+
+def test_nothing_that_was_offered_is_gone():
+    now = set(offered())
+    assert sorted(line for line in pinned() - now if f"{line} optional" not in now) == []
+
+
+def test_nothing_becomes_public_by_accident():
+    assert sorted(set(offered()) - pinned()) == [], "run python tests/test_public.py"
+
+
+def test_the_citation_is_of_this_version():
+    assert f"\nversion: {metadata.version('softdeep')}\n" in (ROOT / "CITATION.cff").read_text()
+
+
+if __name__ == "__main__":
+    PINNED.write_text("".join(f"{line}\n" for line in sorted({*pinned(), *offered()})), "utf-8")
