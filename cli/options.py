@@ -6,6 +6,8 @@ from typing import Any
 
 import click
 
+MACHINE_SUFFIXES = (".json", ".npz", ".mat", ".safetensors")
+
 _TABLE_OPTIONS: dict[str, tuple[str, dict[str, Any]]] = {
     "separator": (
         "--separator",

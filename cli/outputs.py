@@ -8,8 +8,6 @@ from softdeep.cli.arguments import check_not_input
 from softdeep.regions import InputError
 from softdeep.regions.formats.files import as_path
 
-MACHINE_SUFFIXES = (".json", ".npz", ".mat", ".safetensors")
-
 
 def check_outputs(
     outputs: Mapping[str, tuple[str | None, tuple[str, ...]]], *inputs: str | None

@@ -31,7 +31,7 @@ def of_function(name, function):
 def of_class(name, kind):
     fields = [f.name for f in dataclasses.fields(kind)] if dataclasses.is_dataclass(kind) else []
     own = [c for c in kind.__mro__ if c.__module__.startswith("softdeep")]
-    for member in {*fields, *(member for c in own for member in vars(c))}:
+    for member in {name for c in own for name in (*vars(c), *inspect.get_annotations(c))}:
         if not member.startswith("_"):
             yield f"{name}.{member}"
             if inspect.isroutine(value := getattr(kind, member, None)) and member not in fields:

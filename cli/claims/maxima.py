@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from softdeep.cli.options import MACHINE_SUFFIXES
 from softdeep.cli.terminal import (
     INTERRUPTED,
     catching_ctrl_c,
@@ -58,7 +59,7 @@ def search(
     """
     from softdeep import regions
     from softdeep.cli.arguments import machine_from
-    from softdeep.cli.outputs import MACHINE_SUFFIXES, check_outputs
+    from softdeep.cli.outputs import check_outputs
 
     first = None if start is None else machine_from(start)
     shape = _architecture(kind, layers, architecture, first)

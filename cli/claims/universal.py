@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from softdeep.cli.options import table_options
+from softdeep.cli.options import MACHINE_SUFFIXES, table_options
 from softdeep.cli.terminal import (
     FAILED,
     json_option,
@@ -66,7 +66,7 @@ def universal(
     of the data and what higher layers could add. All figures are in nats, summed over every state.
     """
     from softdeep import proofs, regions
-    from softdeep.cli.outputs import MACHINE_SUFFIXES, check_outputs
+    from softdeep.cli.outputs import check_outputs
     from softdeep.proofs.universality.information import check_size
 
     if hidden is not None and epsilon is not None:

@@ -14,6 +14,7 @@ from softdeep.cli.learning.options import (
     data_options,
     model_from,
 )
+from softdeep.cli.options import MACHINE_SUFFIXES
 from softdeep.cli.terminal import (
     FAILED,
     json_option,
@@ -27,8 +28,6 @@ from softdeep.cli.terminal import (
 
 if TYPE_CHECKING:
     from softdeep.learning import Training
-
-_MODEL_SUFFIXES = (".npz", ".json", ".safetensors", ".mat")
 
 
 def _sizes(context: click.Context, option: click.Parameter, text: str | None) -> list[int] | None:
@@ -81,7 +80,7 @@ def train(
     """Train an RBM, a DBM or an sDBM on binary data."""
     from softdeep import learning, regions
 
-    outputs = {"--out": (out, _MODEL_SUFFIXES), "--curves": (curves, FIGURE_SUFFIXES)}
+    outputs = {"--out": (out, MACHINE_SUFFIXES), "--curves": (curves, FIGURE_SUFFIXES)}
     check_outputs(outputs | {"--checkpoint": (checkpoint, ())}, source, start)
     first = None if start is None else model_from(start)
     data = data_from(source, binarize, table)
