@@ -15,7 +15,7 @@ from softdeep.regions.display import KIND_NAMES as KIND_NAMES
 from softdeep.regions.scalars import shown
 
 # From Okabe and Ito's palette, which readers with colour blindness can tell apart.
-BLUE, VERMILION, SKY, ORANGE, GREEN = "#0072b2", "#d55e00", "#56b4e9", "#e69f00", "#009e73"
+BLUE, VERMILION, SKY, ORANGE = "#0072b2", "#d55e00", "#56b4e9", "#e69f00"
 INK, GREY = "#111111", "#b0b0b0"
 FILLS = ("#d3e9f7", "#fbe3b3", "#c4e8dc", "#f1d7e5", "#f7f3c4", "#e2e2e2", "#f4cdb0")
 # Its lightness rises steadily, so it reads the same in grey. Boundaries crowd where F is highest,
