@@ -1,5 +1,7 @@
 """Machines and comparisons that several test files share."""
 
+import gzip
+import io
 import json
 from contextlib import contextmanager
 from fractions import Fraction
@@ -9,6 +11,7 @@ from unittest import mock
 
 import numpy as np
 import pytest
+import scipy.io
 from hypothesis import strategies as st
 
 from softdeep import regions
@@ -25,6 +28,21 @@ CASES = [
     pytest.param(from_json(json.dumps(case["machine"])), case["counts"], id=case["name"])
     for case in json.loads((DATA / "machines.json").read_text())
 ]
+
+
+def written(write, *arguments, **options):
+    write(file := io.BytesIO(), *arguments, **options)
+    return file.getvalue()
+
+
+def gzipped(content):
+    """Return the same bytes on every run; by default the header holds the time of writing."""
+    return gzip.compress(content, mtime=0)
+
+
+def mat_bytes(variables):
+    """Return a .mat file whose header, likewise, names no time."""
+    return b"MATLAB".ljust(116) + written(scipy.io.savemat, variables)[116:]
 
 
 def gaussian(layers, kind="sdbm", seed=0):

@@ -1,7 +1,6 @@
 """Every reader, given a damaged file, returns something or raises our own error."""
 
 import copy
-import gzip
 import io
 import json
 import re
@@ -9,7 +8,6 @@ import zipfile
 
 import numpy as np
 import pytest
-import scipy.io
 import scipy.sparse
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -22,22 +20,14 @@ from softdeep.regions.formats.arrangement_files import read_arrangement
 from softdeep.regions.formats.files import reading
 from softdeep.regions.formats.table import parse_table, read_table
 
-from helpers import DATA
+from helpers import DATA, gzipped, mat_bytes, written
 from mangling import damaged
 
 many = settings(max_examples=2 * settings.default.max_examples)
 
-
-def written(write, *arguments, **options):
-    file = io.BytesIO()
-    write(file, *arguments, **options)
-    return file.getvalue()
-
-
 _RBM = {"vishid": np.ones((2, 3)), "visbiases": np.ones(2), "hidbiases": np.ones(3, np.uint8)}
 _EXTRAS = {"net": {"c": np.array([1.0, "a"], object)}, "s": scipy.sparse.eye_array(2).tocsc()}
-# The header names the time of writing.
-_MAT = b"MATLAB".ljust(116) + written(scipy.io.savemat, _RBM | _EXTRAS)[116:]
+_MAT = mat_bytes(_RBM | _EXTRAS)
 _TABLE = b'Title\n,a,b,c\n0,1,"0,5",-3 # remark\n1,1/10,True,2e3\n'
 
 _BITS = np.eye(4, dtype=np.uint8)
@@ -63,11 +53,11 @@ READERS = {
     "ine": (read_arrangement, (DATA / "format1.ine").read_bytes()),
     "table": (read_arrangement, _TABLE),
     "utf-16 table": (read_table, _TABLE.decode().encode("utf-16")),
-    "gzipped bits": (lambda p: read_table(p, numbers="bits"), gzip.compress(b"0,1\n1,1", mtime=0)),
+    "gzipped bits": (lambda p: read_table(p, numbers="bits"), gzipped(b"0,1\n1,1")),
     "idx": (learning.load_data, _IDX),
     "amat": (learning.load_data, b"1 0 0 1\n0 1 1 1\n"),
     "npy data": (learning.load_data, written(np.save, _BITS * 1.0)),
-    "silhouettes": (learning.load_data, _MAT[:116] + written(scipy.io.savemat, _SPLITS)[116:]),
+    "silhouettes": (learning.load_data, mat_bytes(_SPLITS)),
     "checkpoint": (learning.load_checkpoint, (DATA / "checkpoint1.npz").read_bytes()),
     "target": (read_target, b"state,p\n00,0.125\n01,1/4\n11,0.625\n"),
     "architectures": (read_architectures, b"sdbm:1,2,2\n1-0+2-0 1 4 2 a name\n"),

@@ -1,5 +1,4 @@
 import csv
-import gzip
 import io
 import os
 import threading
@@ -17,6 +16,8 @@ from softdeep.regions import InputError, TooLargeError
 from softdeep.regions.formats import files
 from softdeep.regions.formats.table import parse_table, read_table
 from softdeep.regions.formats.tables import grid, lines, values
+
+from helpers import gzipped
 
 LINES = [[1, Fraction(1, 2), -3], [Fraction(-1, 10), 0, 2000]]
 BITS = [[1, 0, 0, 1], [0, 1, 1, 1], [0, 0, 0, 0], [1, 0, 1, 0]]
@@ -208,7 +209,7 @@ def test_what_is_written_is_read_back_across_blocks(
     writer = csv.writer(text, delimiter=separator, lineterminator=end, quoting=quoting)
     writer.writerows([["größe"] * len(rows[0]), *rows])
     data = text.getvalue().encode(encoding)
-    path.write_bytes(gzip.compress(data) if zipped else data)
+    path.write_bytes(gzipped(data) if zipped else data)
     with mock.patch.object(files, "_BLOCK", block):
         table = read_table(path)
     assert table.rows.tolist() == rows
@@ -251,7 +252,7 @@ def test_a_large_table_of_bits_takes_a_few_bytes_a_cell(tmp_path):
 @pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs named pipes")
 def test_a_table_may_come_through_a_pipe(tmp_path):
     os.mkfifo(tmp_path / "pipe")
-    data = gzip.compress(b"1,0.5,-3\n-0.1,0,2000")
+    data = gzipped(b"1,0.5,-3\n-0.1,0,2000")
     threading.Thread(target=(tmp_path / "pipe").write_bytes, args=(data,), daemon=True).start()
     assert read_table(tmp_path / "pipe").rows.tolist() == LINES
 

@@ -1,6 +1,4 @@
-import gzip
 import hashlib
-import io
 import threading
 from functools import partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
@@ -10,10 +8,11 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy.io import savemat
 
 from softdeep import learning, regions
 from softdeep.learning.data import catalogue
+
+from helpers import gzipped, mat_bytes, written
 
 IMAGES = np.array([[[1, 1, 0], [0, 0, 0], [0, 1, 0]], [[0, 0, 1], [1, 0, 1], [0, 0, 0]]], np.uint8)
 ROWS = IMAGES.reshape(2, 9)
@@ -24,11 +23,6 @@ def idx(array, code=8):
     return (
         bytes([0, 0, code, array.ndim]) + np.array(array.shape, ">u4").tobytes() + array.tobytes()
     )
-
-
-def saved(save, *arguments, **arrays):
-    save(file := io.BytesIO(), *arguments, **arrays)
-    return file.getvalue()
 
 
 @pytest.fixture
@@ -73,15 +67,15 @@ FILES = {
     "typed rows": TEXT.replace(b",", b""),
     "idx": idx(IMAGES),
     "float idx": idx(ROWS.astype(">f4"), 0x0D),
-    "npy": saved(np.save, ROWS == 1),
-    "npy images": saved(np.save, np.asfortranarray(IMAGES)),
-    "npz": saved(np.savez, train=ROWS, test=ROWS[:1]),
-    "mat": saved(savemat, {"X": ROWS.astype(float)}),
-    "batches": saved(savemat, {"testbatchdata": ROWS.T[None], "testbatchtargets": np.ones((1, 2))}),
+    "npy": written(np.save, ROWS == 1),
+    "npy images": written(np.save, np.asfortranarray(IMAGES)),
+    "npz": written(np.savez, train=ROWS, test=ROWS[:1]),
+    "mat": mat_bytes({"X": ROWS.astype(float)}),
+    "batches": mat_bytes({"testbatchdata": ROWS.T[None], "testbatchtargets": np.ones((1, 2))}),
 }
 
 
-@pytest.mark.parametrize("pack", [bytes, gzip.compress])
+@pytest.mark.parametrize("pack", [bytes, gzipped])
 @pytest.mark.parametrize("name", FILES)
 def test_every_format_gives_the_rows(load, name, pack):
     data = load(pack(FILES[name]))
@@ -92,7 +86,7 @@ def test_every_format_gives_the_rows(load, name, pack):
 def test_silhouettes_keep_their_pixel_order_and_are_shown_upright(load):
     columns = IMAGES.transpose(0, 2, 1).reshape(2, 9)
     arrays = {"train_data": columns, "val_data": columns[:1], "test_data": columns[1:]}
-    data = load(saved(savemat, arrays | {"train_labels": [[1], [2]]}))
+    data = load(mat_bytes(arrays | {"train_labels": [[1], [2]]}))
     assert [rows.tolist() for rows in data.splits.values()] == [a.tolist() for a in arrays.values()]
     assert (data.images(data.train) == IMAGES).all()
     assert "pixels by columns" in data.description
@@ -101,7 +95,7 @@ def test_silhouettes_keep_their_pixel_order_and_are_shown_upright(load):
 
 @given(st.sampled_from(list(FILES.values())), st.booleans(), st.data())
 def test_a_damaged_file_is_read_or_refused_clearly(tmp_path_factory, content, packed, data):
-    damaged = bytearray(gzip.compress(content, mtime=0) if packed else content)
+    damaged = bytearray(gzipped(content) if packed else content)
     damaged[data.draw(st.integers(0, len(damaged) - 1))] = data.draw(st.integers(0, 255))
     path = tmp_path_factory.getbasetemp() / "damaged"
     path.write_bytes(damaged[: data.draw(st.none() | st.integers(0, len(damaged)))])
@@ -121,10 +115,10 @@ def test_a_damaged_file_is_read_or_refused_clearly(tmp_path_factory, content, pa
         (idx(255 * IMAGES), r"row 1, column 1 holds 255.*--binarize"),
         (idx(IMAGES)[:-1], "damaged"),
         (idx(np.ones(4, np.uint8)), "labels"),
-        (gzip.compress(TEXT)[:-9], "damaged"),
-        (saved(np.save, np.array([[0, np.nan]])), "not a finite number"),
-        (saved(savemat, {"vishid": ROWS, "hidbiases": ROWS}), "this file has.*vishid"),
-        (saved(np.savez, train=ROWS, test=ROWS[:, :2]), "test split has rows of 2 bits"),
+        (gzipped(TEXT)[:-9], "damaged"),
+        (written(np.save, np.array([[0, np.nan]])), "not a finite number"),
+        (mat_bytes({"vishid": ROWS, "hidbiases": ROWS}), "this file has.*vishid"),
+        (written(np.savez, train=ROWS, test=ROWS[:, :2]), "test split has rows of 2 bits"),
     ],
 )
 def test_a_bad_file_is_refused_with_its_cause(load, content, cause):
@@ -158,7 +152,7 @@ def test_a_binarization_is_applied_and_recorded(load, values, method, recorded):
 
 def test_stochastic_bits_have_their_grey_values_as_means(load):
     grey = np.tile(np.array([0, 51, 204, 255], np.uint8), (10_000, 1))
-    content = saved(np.savez, train=grey, test=grey)
+    content = written(np.savez, train=grey, test=grey)
     data = load(content, binarize="stochastic")
     assert data.train.mean(axis=0) == pytest.approx([0, 0.2, 0.8, 1], abs=0.012)
     assert (data.train != data.test).any()
