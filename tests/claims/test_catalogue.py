@@ -1,12 +1,14 @@
 """The claims pass, and they fail when a fault is planted."""
 
 import math
+import pickle
 from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
 from unittest import mock
 
 import pytest
+from hypothesis.internal.conjecture import providers
 
 from softdeep import proofs, regions
 from softdeep.proofs import registry
@@ -21,6 +23,30 @@ def test_each_claim_gets_its_recorded_verdict(claim_id):
     result = proofs.verify(claim_id, examples=20)
     assert [evidence for evidence in result.evidence if not evidence.passed] == []
     assert result.verdict == result.claim.recorded
+
+
+SAMPLED = [
+    pytest.param(check.cases, id=claim.id)
+    for claim in proofs.catalogue().values()
+    for check in claim.checks
+    if isinstance(check, proofs.Sampled)
+]
+
+
+@pytest.mark.parametrize("cases", SAMPLED)
+def test_a_seed_draws_the_same_cases_whichever_modules_are_loaded(cases):
+    def drawn(**constants):
+        seen = []
+        pool = providers.Constants(**constants)
+        with (
+            mock.patch.object(providers, "_get_local_constants", return_value=pool),
+            mock.patch.object(providers, "CONSTANTS_CACHE", {}),
+        ):
+            proofs.falsify(lambda case: seen.append(pickle.dumps(case)) is None, cases, examples=40)
+        return seen
+
+    # Hypothesis takes from a module's source no integer under 100 in size.
+    assert drawn() == drawn(integers={100, -100}, floats={0.5})
 
 
 def test_every_claim_module_is_in_the_catalogue():

@@ -103,7 +103,7 @@ CLAIM = Claim(
                 st.integers(3, 8),
                 st.integers(0, 2),
                 st.booleans(),
-                st.fractions(Fraction(1, 8), 32, max_denominator=8),
+                st.builds(Fraction, st.integers(1, 32), st.integers(1, 8)),
             ),
             _first_units_are_tangents,
         ),

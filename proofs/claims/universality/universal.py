@@ -3,6 +3,7 @@
 import math
 from fractions import Fraction
 from itertools import combinations, product
+from operator import mul
 
 import numpy as np
 from flint import arb
@@ -50,7 +51,8 @@ def _uses_the_least_cover(masses: list[int]) -> bool:
 
 
 _SUPPORTS = [list(masses) for masses in product((0, 1), repeat=8) if any(masses)]
-_MASSES = st.sampled_from([0, 0, 1, 3, 10**6]) | st.integers(0, 1000)
+_FACTORS = st.integers(1, 32)
+_MASSES = st.sampled_from([0, 0, 1, 3, 10**6]) | st.builds(mul, _FACTORS, _FACTORS)
 _TARGETS = st.integers(1, 5).flatmap(lambda n: st.lists(_MASSES, min_size=2**n, max_size=2**n))
 
 CLAIM = Claim(
