@@ -1,6 +1,7 @@
 """Arrays that are either float (float32, float64) or exact (objects: ints and Fractions)."""
 
 import math
+from collections.abc import Callable
 from fractions import Fraction
 from typing import Any
 
@@ -20,6 +21,7 @@ MAX_SCALED_BITS = 16_000_000_000
 
 # With fewer rows or columns, converting to FLINT takes longer than multiplying in Python.
 _FLINT_FROM = 16
+_ENTRIES_AT_ONCE = 1 << 16
 
 
 def to_array(values: Numbers, name: str) -> Array:
@@ -128,8 +130,22 @@ def to_integers(array: Array) -> tuple[Array, int]:
     trailing_zeros = np.maximum(np.frexp(digits & -digits)[1] - 1, 0)
     exponents = np.where(digits == 0, 0, exponents - 53 + trailing_zeros)
     least = int(exponents.min(initial=0))
-    shifts = (exponents - least).astype(object)
-    return (digits >> trailing_zeros).astype(object) << shifts, 1 << -least
+    return by_rows(np.left_shift, digits >> trailing_zeros, exponents - least), 1 << -least
+
+
+def by_rows(operation: Callable[..., Array], array: Array, other: Array | int) -> Array:
+    """Apply a ufunc in Python ints, a few rows at a time.
+
+    One call on millions of them would hold up every other thread, and Ctrl-C, until it ended.
+    """
+    if array.size <= _ENTRIES_AT_ONCE:
+        return operation(array, other, dtype=object)
+    result, others = np.empty(array.shape, object), np.broadcast_to(other, array.shape)
+    step = max(1, _ENTRIES_AT_ONCE * len(array) // array.size)
+    for first in range(0, len(array), step):
+        rows = slice(first, first + step)
+        operation(array[rows], others[rows], out=result[rows], dtype=object)
+    return result
 
 
 def _common_multiple(denominators: set[int], n_numbers: int) -> int:
@@ -154,7 +170,10 @@ def over_one_denominator(*arrays: Array) -> tuple[list[Array], int]:
     """Return `to_integers` of several arrays, with one denominator for all."""
     pairs = [to_integers(array) for array in arrays]
     common = _common_multiple({bottom for _, bottom in pairs}, sum(a.size for a in arrays))
-    return [top if bottom == common else top * (common // bottom) for top, bottom in pairs], common
+    return [
+        by_rows(np.multiply, top, common // bottom) if bottom < common else top
+        for top, bottom in pairs
+    ], common
 
 
 def integer_product(left: Array, right: Array) -> Array:

@@ -23,8 +23,18 @@ def _pivots(reduced: Any, rank: int) -> Array:
     return np.array(columns, dtype=np.intp)
 
 
+def _modular_rref(matrix: Array) -> tuple[Any, int]:
+    residues = [entry % _PRIME for entry in matrix.ravel().tolist()]
+    reduced, rank = nmod_mat(*matrix.shape, residues, _PRIME).rref()
+    return reduced, rank
+
+
 def pivot_columns(matrix: Array) -> Array:
     """Return a largest set of linearly independent columns."""
+    # Of a large matrix the leading square nearly always settles it.
+    size = min(matrix.shape)
+    if _modular_rref(matrix[:size, :size])[1] == size:
+        return np.arange(size)
     exact = to_flint(matrix)
     reduced, rank = nmod_mat(exact, _PRIME).rref()
     # Elimination in integers is far quicker with the fewer columns.
@@ -35,12 +45,14 @@ def pivot_columns(matrix: Array) -> Array:
 
 
 def independent_blocks(vectors: Array) -> list[Array]:
-    """Split rows that span their space into the most sets whose spans are independent."""
-    exact = to_flint(vectors.T)
-    reduced, rank = nmod_mat(exact, _PRIME).rref()
-    if rank == vectors.shape[1] and len(blocks := _blocks(reduced, rank)) == 1:
-        return blocks
-    reduced, _, rank = exact.rref()
+    """Split non-zero rows that span their space into the most sets whose spans are independent."""
+    size = vectors.shape[1]
+    # Once a basis is one block, so is everything; mostly one more vector suffices to join it.
+    for some in (vectors[: size + 1], vectors):
+        reduced, rank = _modular_rref(some.T)
+        if rank == size and len(_blocks(reduced, rank)) == 1:
+            return [np.arange(len(vectors))]
+    reduced, _, rank = to_flint(vectors.T).rref()
     return _blocks(reduced, rank)
 
 

@@ -8,7 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from softdeep.regions.arrays import Array, to_integers
+from softdeep.regions.arrays import Array, by_rows, to_integers
 from softdeep.regions.machines.graph import components
 from softdeep.regions.machines.quadratic import Quadratic
 
@@ -104,15 +104,19 @@ class Problem:
         score = self.score
         divisor = math.gcd(*score.bias, *score.couplings.flat) or 1
         divisors = np.array([math.gcd(*column) or 1 for column in self.slopes.T], dtype=object)
-        slopes = self.slopes // divisors
+        slopes = by_rows(np.floor_divide, self.slopes, divisors)
         lengths = [int(abs(column).max(initial=0)).bit_length() for column in slopes.T]
         factors = np.array([1 << max(0, max(lengths) - n - 2) for n in lengths], dtype=object)
         steps = [Fraction(f * divisor, g) for f, g in zip(factors, divisors, strict=True)]
         walls = np.zeros_like(self.walls)
         for new, old in zip(walls, self.walls * np.array([*steps, 1], dtype=object), strict=True):
             new[:] = primitive(to_integers(old)[0].tolist())
-        constants = score.bias // divisor, score.coupled, score.couplings // divisor
-        return Problem(Quadratic(score.visible_bias, slopes * factors, *constants), walls), steps
+        slopes = by_rows(np.multiply, slopes, factors)
+        couplings = by_rows(np.floor_divide, score.couplings, divisor)
+        score = Quadratic(
+            score.visible_bias, slopes, score.bias // divisor, score.coupled, couplings
+        )
+        return Problem(score, walls), steps
 
 
 @dataclass(frozen=True)
