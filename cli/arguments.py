@@ -2,6 +2,7 @@
 
 import os
 import re
+import zipfile
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -25,7 +26,7 @@ _SLICES = {"line": (regions.Line, 2), "segment": (regions.Segment, 2), "plane": 
 def machine_from(
     model: str, naming: Naming | None = None, table: Mapping[str, Any] | None = None
 ) -> regions.Machine:
-    """Return the built-in machine of this name, or the one in this file."""
+    """Return the built-in machine of this name, or the one in this file or checkpoint."""
     if match := _BUILT_IN.fullmatch(model):
         if table or naming not in (None, Naming()):
             raise InputError(f"{model} is a built-in, and takes no options on how to read it")
@@ -36,10 +37,25 @@ def machine_from(
             f"{shown(model)} is no file and no built-in; those look like gbm:5, gbm:5:rescaled, "
             "bundle:2,3 and bundle:2,3:rescaled"
         )
+    if _is_checkpoint(model) and not table and naming in (None, Naming()):
+        from softdeep.learning import load_checkpoint
+
+        return load_checkpoint(model)
     with showing_progress():
         machine, notes = read_machine(model, naming or Naming(), table or {})
     print_notes(model, notes)
     return machine
+
+
+def _is_checkpoint(path: str) -> bool:
+    # A pipe can be read only once.
+    if not os.path.isfile(path):
+        return False
+    try:
+        with zipfile.ZipFile(path) as archive:
+            return "checkpoint.npy" in archive.namelist()
+    except (OSError, zipfile.BadZipFile, NotImplementedError, ValueError):
+        return False
 
 
 def check_within_reach(model: str, domain: str) -> None:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from softdeep.cli.learning.options import DATA_HELP, data_from, data_options, model_from
+from softdeep.cli.learning.options import DATA_HELP, data_from, data_options
 from softdeep.cli.terminal import (
     json_option,
     print_json,
@@ -63,8 +63,9 @@ def evaluate(
 ) -> None:
     """Print the mean log-likelihood of data: exact if that is cheap, and else by AIS."""
     from softdeep import learning
+    from softdeep.cli.arguments import machine_from
 
-    machine, data = model_from(model), data_from(source, binarize, table)
+    machine, data = machine_from(model), data_from(source, binarize, table)
     given = {name: value for name, value in options.items() if value is not None}
     with showing_progress(), warnings.catch_warnings():
         warnings.simplefilter("ignore", learning.EstimateWarning)

@@ -13,7 +13,6 @@ from softdeep.cli.terminal import note, showing_progress
 
 if TYPE_CHECKING:
     from softdeep.learning import Dataset
-    from softdeep.regions import Machine
 
 DATA_HELP = (
     "DATA is a file (a 0/1 table, IDX, .mat, .npy, .npz), a folder of splits, a generated set "
@@ -31,14 +30,6 @@ def data_options(command: Callable[..., Any]) -> Callable[..., Any]:
         help="Make bits of grey values: threshold, threshold:T, stochastic or stochastic:SEED.",
     )
     return binarize(table_options(command))
-
-
-def model_from(model: str) -> "Machine":
-    """Return the machine that MODEL names, which may be the one in a checkpoint."""
-    from softdeep.cli.arguments import machine_from
-    from softdeep.learning.training.checkpoints import is_checkpoint, load_checkpoint
-
-    return load_checkpoint(model) if is_checkpoint(model) else machine_from(model)
 
 
 def data_from(source: str, binarize: str | None, table: Mapping[str, Any]) -> "Dataset":

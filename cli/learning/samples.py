@@ -13,7 +13,6 @@ from softdeep.cli.learning.options import (
     check_outputs,
     data_from,
     data_options,
-    model_from,
 )
 from softdeep.cli.terminal import json_option, note, print_json, seed_option, showing_progress
 
@@ -75,6 +74,7 @@ def sample(
     paper's Figures 5 and 6. With --every it shows one chain, as in Figures 9 and 10.
     """
     from softdeep import learning
+    from softdeep.cli.arguments import machine_from
     from softdeep.learning.data.dataset import rows_of
     from softdeep.regions.formats.files import writing
 
@@ -83,7 +83,7 @@ def sample(
     if figure is not None and n > _MAX_DRAWN:
         raise click.UsageError(f"a figure holds {_MAX_DRAWN:,} samples at most.")
     check_outputs({"--out": (out, ()), "--figure": (figure, FIGURE_SUFFIXES)}, model, source)
-    machine = model_from(model)
+    machine = machine_from(model)
     if shape is not None and math.prod(shape) != machine.n_visible:
         raise click.UsageError(f"--shape must have {machine.n_visible} pixels, one for each unit.")
     data = None if source is None else data_from(source, binarize, table)

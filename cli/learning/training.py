@@ -12,7 +12,6 @@ from softdeep.cli.learning.options import (
     check_outputs,
     data_from,
     data_options,
-    model_from,
 )
 from softdeep.cli.options import MACHINE_SUFFIXES
 from softdeep.cli.terminal import (
@@ -79,10 +78,11 @@ def train(
 ) -> int:
     """Train an RBM, a DBM or an sDBM on binary data."""
     from softdeep import learning, regions
+    from softdeep.cli.arguments import machine_from
 
     outputs = {"--out": (out, MACHINE_SUFFIXES), "--curves": (curves, FIGURE_SUFFIXES)}
     check_outputs(outputs | {"--checkpoint": (checkpoint, ())}, source, start)
-    first = None if start is None else model_from(start)
+    first = None if start is None else machine_from(start)
     data = data_from(source, binarize, table)
     try:
         with showing_progress():

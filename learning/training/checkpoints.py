@@ -3,7 +3,6 @@
 import hashlib
 import json
 import os
-import zipfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
@@ -53,17 +52,6 @@ def _opened(path: PathLike) -> Iterator[tuple[dict[str, Any], dict[str, Array]]]
             raise InputError(
                 "this is not a training checkpoint, or it is damaged; it was left as it is"
             ) from None
-
-
-def is_checkpoint(path: PathLike) -> bool:
-    """Return whether a file has the mark of a checkpoint."""
-    if not os.path.isfile(path):
-        return False
-    try:
-        with zipfile.ZipFile(path) as archive:
-            return "checkpoint.npy" in archive.namelist()
-    except (OSError, zipfile.BadZipFile, NotImplementedError, ValueError):
-        return False
 
 
 def load_checkpoint(path: PathLike) -> Machine:

@@ -98,6 +98,11 @@ def known_layout(arrays: Mapping[str, Numbers]) -> Layout:
         if all(name in arrays for name in layout.names):
             _check_nothing_is_lost(layout, arrays)
             return layout
+    if "checkpoint" in arrays and "chains" in arrays:
+        raise InputError(
+            "this is a training checkpoint; learning.load_checkpoint opens it, and "
+            "'softdeep convert FILE OUT' saves its machine"
+        )
     raise InputError(
         f"these arrays are in no layout that softdeep knows: {listed(arrays)}. Name the weights "
         "and biases, as in 'softdeep convert FILE OUT --weights W --biases VISIBLE,HIDDEN'"

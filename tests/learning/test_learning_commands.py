@@ -55,6 +55,15 @@ def test_divergence_fails_the_command_and_saves_no_machine(run, tmp_path):
     assert regions.load("m.npz") == learning.train(ROWS, updates=0, rng=0).machine
 
 
+def test_a_checkpoint_is_a_model_for_any_command(run):
+    run("train rows.csv --hidden 2,2 --updates 30 --checkpoint c.npz --out m.npz")
+    run("convert c.npz copy.json")
+    assert regions.load("copy.json") == (machine := regions.load("m.npz"))
+    assert run("count c.npz --json")["count"] == str(regions.count_regions(machine).value)
+    with pytest.raises(regions.InputError, match="is a training checkpoint"):
+        regions.load("c.npz")
+
+
 def test_a_file_of_a_data_folder_is_not_written_over(run, tmp_path):
     (tmp_path / "rows.csv").rename("train.csv")
     assert "is an input" in run("train . --out m.npz --curves train.csv", 2).err
