@@ -1,5 +1,6 @@
 """The results of a study, and their file."""
 
+import hashlib
 import json
 from dataclasses import asdict, dataclass, replace
 from typing import Any, NamedTuple
@@ -102,12 +103,18 @@ class Study:
         return f"<Study of {len(self.cells)} machines, {self.design.seeds} seeds each>"
 
 
+def _checksum(design: Any, cells: Any) -> str:
+    """Digest the values and not their text, which an editor or git may lay out afresh."""
+    return hashlib.sha256(json.dumps([design, cells], sort_keys=True).encode()).hexdigest()[:16]
+
+
 def save_study(study: Study, path: PathLike) -> None:
     """Write a study as JSON, a line for each cell."""
-    cells = ",\n".join(json.dumps(asdict(cell)) for cell in study.cells)
-    design = json.dumps(asdict(study.design))
+    design, cells = asdict(study.design), [asdict(cell) for cell in study.cells]
+    head = json.dumps({"format": FORMAT, "checksum": _checksum(design, cells), "design": design})
+    lines = ",\n".join(map(json.dumps, cells))
     with writing(path) as file:
-        file.write(f'{{"format": {FORMAT}, "design": {design}, "cells": [\n{cells}\n]}}\n'.encode())
+        file.write(f'{head[:-1]}, "cells": [\n{lines}\n]}}\n'.encode())
 
 
 def _frozen(value: Any) -> Any:
@@ -127,9 +134,12 @@ def load_study(path: PathLike) -> Study:
         text = read_text(file)
         try:
             stored = _frozen(json.loads(text))
-            version = stored["format"]
-            if version == FORMAT:
+            if (version := stored["format"]) != FORMAT:
+                problem = f"study format {shown(version)} is not one that this softdeep reads"
+            elif stored["checksum"] != _checksum(stored["design"], stored["cells"]):
+                problem = "this study was edited or damaged: its checksum does not match"
+            else:
                 return Study(Design(**stored["design"]), tuple(map(_cell, stored["cells"])))
         except (ValueError, TypeError, KeyError, RecursionError):
-            raise InputError("this is not the file of a study, or it is damaged") from None
-        raise InputError(f"study format {shown(version)} is not one that this softdeep reads")
+            problem = "this is not the file of a study, or it is damaged"
+        raise InputError(problem)

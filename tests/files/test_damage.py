@@ -42,6 +42,11 @@ def read_target(path):
         return from_table(table, normalize=False)
 
 
+def read_study(path):
+    study = learning.load_study(path)
+    return study.findings(), study.tables()
+
+
 READERS = {
     "json": (regions.load, (DATA / "format1.json").read_bytes()),
     "npz": (regions.load, (DATA / "format1.npz").read_bytes()),
@@ -59,6 +64,7 @@ READERS = {
     "npy data": (learning.load_data, written(np.save, _BITS * 1.0)),
     "silhouettes": (learning.load_data, mat_bytes(_SPLITS)),
     "checkpoint": (learning.load_checkpoint, (DATA / "checkpoint1.npz").read_bytes()),
+    "study": (read_study, (DATA.parent.parent / "docs" / "study.json").read_bytes()),
     "target": (read_target, b"state,p\n00,0.125\n01,1/4\n11,0.625\n"),
     "architectures": (read_architectures, b"sdbm:1,2,2\n1-0+2-0 1 4 2 a name\n"),
     "architectures in json": (read_architectures, _SHAPES),
@@ -152,7 +158,7 @@ def places(value):
             yield from places(value[key])
 
 
-@pytest.mark.parametrize("name", ["json", "certificate", "architectures in json"])
+@pytest.mark.parametrize("name", ["json", "certificate", "architectures in json", "study"])
 @many
 @given(st.data())
 def test_wrong_values_in_valid_json(name, path, data):

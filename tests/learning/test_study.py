@@ -1,3 +1,4 @@
+import json
 from dataclasses import replace
 from pathlib import Path
 from unittest import mock
@@ -131,6 +132,16 @@ def test_the_docs_state_the_stored_results_of_the_full_design(published):
     assert (published.design, len(published.cells)) == (design.FULL, 56)
     assert all(text in " ".join(page.split()) for text in published.findings())
     assert all(format_table(t.header, t.rows, "markdown") in page for t in published.tables())
+
+
+def test_a_changed_figure_is_refused_and_a_changed_layout_is_not(published, tmp_path):
+    stored, path = json.loads((DOCS / "study.json").read_text()), tmp_path / "study.json"
+    path.write_text(json.dumps(stored, indent=2, sort_keys=True), "utf-8-sig", newline="\r\n")
+    assert learning.load_study(path) == published
+    stored["cells"][3]["trials"][0]["test"] += 0.01
+    path.write_text(json.dumps(stored))
+    with pytest.raises(regions.InputError, match="checksum does not match"):
+        learning.load_study(path)
 
 
 def test_the_figures_plot_the_results(published):
