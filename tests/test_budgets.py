@@ -1,5 +1,6 @@
 """Counts that stop early or are refused, and estimates."""
 
+import pickle
 from itertools import count as counter
 from unittest import mock
 
@@ -70,7 +71,7 @@ HOPELESS = [
 ]
 
 
-@pytest.mark.parametrize(("layers", "domain"), HOPELESS, ids=str)
+@pytest.mark.parametrize(("layers", "domain"), HOPELESS)
 def test_hopeless_work_is_refused_and_a_time_limit_is_the_way_out(layers, domain):
     with pytest.raises(TooLargeError, match="time limit"):
         regions.count_regions(gaussian(layers), domain)
@@ -99,3 +100,19 @@ def test_an_estimate_beyond_exact_reach_says_when_it_only_measures_the_sample():
     assert regions.estimate_regions(machine, "cube", samples=100, rng=0).sample_limited
     segment = regions.Segment(np.zeros(50), np.ones(50))
     assert not regions.estimate_regions(machine, segment, samples=300, rng=0).sample_limited
+
+
+@pytest.mark.parametrize("domain", ["space", "cube", regions.Segment([0, 0], [1, 2])])
+def test_a_count_can_be_sent_to_another_process(domain):
+    count = regions.count_regions(gaussian((2, 4, 3)), domain)
+    copy = pickle.loads(pickle.dumps(count))
+    assert (copy.value, copy.weak, copy.machine) == (count.value, count.weak, count.machine)
+    assert list(copy.regions) == list(count.regions)
+
+
+def test_a_stopped_count_is_sent_as_its_bounds_and_is_not_resumed():
+    count = regions.count_regions(regions.gbm(40), time_limit=0)
+    copy = pickle.loads(pickle.dumps(count))
+    assert (copy.lower, copy.upper) == (count.lower, count.upper)
+    with pytest.raises(regions.UndecidedError):
+        _ = copy.cells

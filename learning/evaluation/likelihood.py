@@ -12,6 +12,7 @@ from softdeep.learning.evaluation.ais import PartitionEstimate
 from softdeep.learning.evaluation.mean_field import mean_field_bounds
 from softdeep.learning.network import float_type
 from softdeep.regions.arrays import Array
+from softdeep.regions.display import result_html
 from softdeep.regions.energies.sums import free_energy, log_partition
 from softdeep.regions.errors import InputError, TooLargeError
 from softdeep.regions.machines.machine import Machine, check_machine
@@ -79,6 +80,10 @@ class Evaluation:
     def reverse_log_likelihood(self) -> float | None:
         """The figure with log Z from reverse AIS, which tends to be too low."""
         return None if self.reverse is None else self._given(self.reverse.log_partition)
+
+    def _repr_html_(self) -> str:
+        shown_too = "interval", "effective_sample_size", "reverse_log_likelihood"
+        return result_html(self, *(() if self.forward is None else shown_too))
 
     def _given(self, log_partition: float) -> float:
         return self.log_likelihood + self.log_partition - log_partition

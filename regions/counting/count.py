@@ -68,5 +68,5 @@ def count_regions(
         method=", ".join(methods) or "no visible weights",
         weak=math.prod(weaks) if is_finite(domain) and len(weaks) == len(tallies) else None,
         sample_limited=sample_limited,
-        _listing=Listing(score, scale, chart, problem, factors),
+        _found=Listing(score, scale, chart, problem, factors),
     )

@@ -41,6 +41,11 @@ class RegionEstimate:
     coverage: float
     samples: int
 
+    def _repr_html_(self) -> str:
+        from softdeep.regions.display import result_html
+
+        return result_html(self, "sample_limited")
+
     @property
     def sample_limited(self) -> bool:
         """Whether most sampled points had a piece to themselves."""

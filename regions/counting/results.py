@@ -3,7 +3,7 @@
 import math
 import operator
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from fractions import Fraction
 from functools import cached_property
 from itertools import pairwise
@@ -143,7 +143,20 @@ class RegionCount:
     method: str
     weak: int | None
     sample_limited: bool
-    _listing: Listing = field(repr=False)
+    _found: Listing | None = field(repr=False)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # The listing holds closures, and can be huge. A copy counts again if it is asked for it.
+        return RegionCount, (*(getattr(self, entry.name) for entry in fields(self)[:-1]), None)
+
+    @cached_property
+    def _listing(self) -> Listing:
+        from softdeep.regions.counting.count import count_regions  # It imports this module.
+
+        if self._found is not None:
+            return self._found
+        _ = self.value  # Raises, where counting again might never end.
+        return count_regions(self.machine, self.domain)._listing
 
     @property
     def exact(self) -> bool:

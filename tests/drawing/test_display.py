@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from softdeep import regions
+from softdeep import learning, regions
 from softdeep.regions import display
 
 from helpers import gaussian
@@ -42,6 +42,17 @@ def test_a_stopped_count_says_that_it_is_not_exact():
     count = regions.count_regions(gaussian((2, 4, 3)), time_limit=0)
     assert f"between {count.lower} and {count.upper} regions" in count._repr_html_()
     assert "not exact" in count._repr_html_()
+
+
+def test_an_estimate_shows_how_sure_it_is():
+    rows = dict(cells(regions.estimate_regions(regions.gbm(1), rng=0)._repr_html_()))
+    assert (rows["observed"], rows["sample_limited"]) == ("2", "False")
+    machine, data = regions.rbm([[0, 0]]), [[0, 1], [1, 1]]
+    exact = dict(cells(learning.evaluate(machine, data)._repr_html_()))
+    assert (exact["log_likelihood"], exact["method"]) == ("−1.3862944", "exact")
+    assert "interval" not in exact
+    result = learning.evaluate(machine, data, method="ais", base="uniform", steps=2, rng=0)
+    assert dict(cells(result._repr_html_()))["effective_sample_size"] == "100"
 
 
 def test_a_results_text_stays_text():
