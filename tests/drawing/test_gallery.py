@@ -7,11 +7,13 @@ import subprocess
 import sys
 from collections import defaultdict
 from functools import cache
+from itertools import combinations
 from pathlib import Path
 
 import matplotlib
 import numpy as np
 import pytest
+from coloraide import Color
 from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
 from matplotlib.text import Text
@@ -209,6 +211,18 @@ def test_series_differ_in_grey_and_the_colour_map_only_lightens():
     for key in ("linestyle", "marker"):
         assert len({look[key] for look in style.SERIES}) == len(style.SERIES)
     assert (np.diff([grey(style.COLOUR_MAP(x)) for x in np.linspace(0, 1, 30)]) > 0).all()
+
+
+@pytest.mark.parametrize("vision", ["protan", "deutan", "tritan"])
+def test_the_colours_survive_simulated_colour_blindness(vision):
+    def seen(colour):
+        return Color("srgb", to_rgb(colour)).filter(vision).fit("srgb")
+
+    series = [seen(look["color"]) for look in style.SERIES]
+    # In CIEDE2000 a difference of 1 is just visible, and one of 10 is plain at a glance.
+    assert min(a.delta_e(b, method="2000") for a, b in combinations(series, 2)) > 10
+    lightness = [seen(style.COLOUR_MAP(x)).luminance() for x in np.linspace(0, 1, 12)]
+    assert (np.diff(lightness) > 0).all()
 
 
 def test_the_csv_of_format_1_is_still_written(tmp_path):
