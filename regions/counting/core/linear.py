@@ -25,7 +25,7 @@ def _pivots(reduced: Any, rank: int) -> Array:
 
 def _modular_rref(matrix: Array) -> tuple[Any, int]:
     residues = [entry % _PRIME for entry in matrix.ravel().tolist()]
-    reduced, rank = nmod_mat(*matrix.shape, residues, _PRIME).rref()
+    reduced, rank = nmod_mat(len(matrix), matrix.shape[1], residues, _PRIME).rref()
     return reduced, rank
 
 
