@@ -1,6 +1,6 @@
 """Train and score the paper's architectures on Caltech silhouettes and binarised MNIST.
 
-    python examples/paper_data.py FOLDER [--data NAME] [--width N] [--updates N] [--steps N]
+    python examples/paper_data.py FOLDER [--data NAME] [--width N] [--updates N] [--steps N] ...
 
 FOLDER receives each machine and its figures, and the table is printed at the end. Run the same
 command again to resume. docs/paper-data.md has the method and the results.
@@ -8,17 +8,21 @@ command again to resume. docs/paper-data.md has the method and the results.
 
 import argparse
 import json
+import re
 import sys
 import time
 import warnings
+from dataclasses import astuple, dataclass, replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from softdeep import learning, regions
 
-DATA = ("caltech", "mnist")
-RATES = (0.01, 0.03, 0.1)
-SETTINGS = learning.Settings(positive_sweeps=2, negative_sweeps=3, l2=1e-4, eta=1.0)
+RATES = (0.1, 0.3)
+SETTINGS = learning.Settings(positive_sweeps=2, negative_sweeps=3, eta=1.0)
+HEADER = "| Machine | Rate | Train | Valid | Test | 3σ | ESS | Reverse | Slack | Flagged | CPU s |"
 # Kind, depth, and the width of a layer as a multiple of --width.
 MODELS = [
     ("rbm", 1, 1),
@@ -30,38 +34,67 @@ MODELS = [
 ]
 
 
-def pilot_score(
-    data: learning.Dataset, shape: regions.Architecture, rate: float, updates: int, steps: int
-) -> float:
-    """Return the validation figure of a short run.
+@dataclass(frozen=True)
+class Plan:
+    """The updates of a tuning run and of a final run, the AIS steps each way, and the L2."""
 
-    It is the lower of the two AIS figures, as forward AIS alone favours machines that mix badly.
-    """
-    run = learning.train(data, shape, preset=SETTINGS, learning_rate=rate, updates=updates, rng=1)
-    result = learning.evaluate(run.machine, data, split="valid", steps=steps, rng=1)
+    pilot: int
+    updates: int
+    steps: int
+    l2: float
+
+
+# Caltech has few rows and overfits early, so its runs are short enough to be tuned at full length.
+PLANS = {
+    "caltech": Plan(pilot=3_000, updates=3_000, steps=15_000, l2=1e-3),
+    "mnist": Plan(pilot=1_000, updates=12_000, steps=12_000, l2=1e-4),
+}
+
+
+def validation_score(machine: regions.Machine, data: learning.Dataset, steps: int) -> float:
+    """Return the lower of the two AIS figures, as forward AIS favours machines that mix badly."""
+    result = learning.evaluate(machine, data, split="valid", steps=steps, rng=1)
     reverse = result.reverse_log_likelihood
     return result.log_likelihood if reverse is None else min(result.log_likelihood, reverse)
 
 
+def clamped(machine: regions.Machine, row: np.ndarray) -> regions.Machine:
+    """Return the hidden layers given a visible row. Their log Z is −F(row), less b₀ · row."""
+    weights = machine.weights
+    blocks = {(k - 1, l - 1): block for (k, l), block in weights.items() if l > 0}
+    biases = [
+        bias + weights[k, 0] @ row if (k, 0) in weights else bias
+        for k, bias in enumerate(machine.biases[1:], start=1)
+    ]
+    return regions.Machine(machine.layers[1:], blocks, biases)
+
+
+def slack(machine: regions.Machine, rows: np.ndarray, scores: np.ndarray, steps: int) -> float:
+    """Estimate by AIS how far `scores`, the mean-field bounds on −F at `rows`, are too low."""
+    estimates = [
+        learning.estimate_log_partition(clamped(machine, row), runs=20, steps=steps, rng=0)
+        for row in rows
+    ]
+    hidden = np.array([estimate.log_partition for estimate in estimates])
+    return float(np.mean(hidden + rows @ machine.biases[0] - scores))
+
+
 def measure(
-    data: learning.Dataset, shape: regions.Architecture, stem: Path, updates: int, steps: int
+    data: learning.Dataset, shape: regions.Architecture, stem: Path, plan: Plan
 ) -> dict[str, Any]:
     """Choose a learning rate on validation data, train with it, and score the machine."""
-    began = time.process_time()
-    pilots = {r: pilot_score(data, shape, r, updates // 12, -(-steps // 10)) for r in RATES}
+    began, short = time.process_time(), -(-plan.steps // 10)
+
+    def trained(rate: float, updates: int) -> regions.Machine:
+        settings = replace(SETTINGS, learning_rate=rate, updates=updates, l2=plan.l2)
+        checkpoint = f"{stem}-{rate}-{updates}-{plan.l2}.checkpoint.npz"
+        return learning.train(data, shape, preset=settings, checkpoint=checkpoint, rng=0).machine
+
+    pilots = {rate: validation_score(trained(rate, plan.pilot), data, short) for rate in RATES}
     rate = max(pilots, key=pilots.__getitem__)
-    checkpoint = f"{stem}.checkpoint.npz"
-    machine = learning.train(
-        data,
-        shape,
-        preset=SETTINGS,
-        learning_rate=rate,
-        updates=updates,
-        checkpoint=checkpoint,
-        rng=0,
-    ).machine
-    regions.save(machine, f"{stem}.npz")
-    test = learning.evaluate(machine, data, steps=steps, rng=0)
+    machine = trained(rate, plan.updates)
+    regions.save(machine, f"{stem}-{plan.updates}.npz")
+    test = learning.evaluate(machine, data, steps=plan.steps, rng=0)
 
     def score(split: str) -> float:
         # Other rows need no AIS of their own: one step of it is run, and its log Z replaced.
@@ -70,6 +103,9 @@ def measure(
         )
         return found.log_likelihood + found.log_partition - test.log_partition
 
+    probes = slice(0, None, -(-len(test.rows) // 20))
+    bounds = test.rows[probes] + test.log_partition
+    is_bounded = "mean-field" in test.method
     return {
         "format": 1,
         "data": data.description,
@@ -84,6 +120,7 @@ def measure(
         "interval": [str(end) for end in test.interval or ()],
         "effective_sample_size": test.effective_sample_size,
         "reverse": test.reverse_log_likelihood,
+        "slack": slack(machine, data.splits["test"][probes], bounds, short) if is_bounded else None,
         "warnings": test.warnings,
         "cpu_seconds": time.process_time() - began,
     }
@@ -101,6 +138,7 @@ def table_row(result: dict[str, Any]) -> str:
         f"({ends})" if ends else "exact",
         f"{result['effective_sample_size']:.0f}" if ends else "",
         f"{result['reverse']:.2f}" if ends else "",
+        "" if result["slack"] is None else f"{result['slack']:.1f}",
         "yes" if result["warnings"] else "no",
         f"{result['cpu_seconds']:.0f}",
     ]
@@ -111,28 +149,30 @@ def main() -> None:
     """Run whatever FOLDER does not hold yet, and print the tables."""
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--data", choices=DATA, help="one data set; the default is both")
-    parser.add_argument("--width", type=int, default=128, help="units in each hidden layer")
-    parser.add_argument("--updates", type=int, default=18_000, help="updates of each final run")
-    parser.add_argument("--steps", type=int, default=10_000, help="AIS steps in each direction")
+    parser.add_argument("--data", choices=PLANS, help="one data set; the default is both")
+    parser.add_argument("--width", type=int, default=500, help="units in each hidden layer")
+    parser.add_argument("--pilot", type=int, help="updates of each tuning run")
+    parser.add_argument("--updates", type=int, help="updates of each final run")
+    parser.add_argument("--steps", type=int, help="AIS steps in each direction")
+    parser.add_argument("--l2", type=float, help="strength of the soft-deep L2 penalty")
     options = parser.parse_args()
+    given = {name: getattr(options, name) for name in ("pilot", "updates", "steps", "l2")}
+    changes = {name: value for name, value in given.items() if value is not None}
     options.folder.mkdir(parents=True, exist_ok=True)
     # The table has a column for them.
     warnings.simplefilter("ignore", learning.EstimateWarning)
-    for name in [options.data] if options.data else DATA:
+    for name in [options.data] if options.data else PLANS:
+        plan = replace(PLANS[name], **changes)
         data = learning.load_data(name, binarize="stochastic")
         print(f"\n{data.description}\n")
-        print("| Machine | Rate | Train | Valid | Test | 3σ | ESS | Reverse | Flagged | CPU s |")
-        print("|---" * 10 + "|")
+        print(HEADER, re.sub(r"[^|]+", "---", HEADER), sep="\n")
         for kind, depth, factor in MODELS:
             width = factor * options.width
             shape = regions.Architecture((data.n_visible, *[width] * depth), kind)
-            label = f"{name}-{kind}-{depth}x{width}-{options.updates}"
-            record = options.folder / f"{label}-{options.steps}.json"
+            stem = options.folder / f"{name}-{kind}-{depth}x{width}"
+            record = Path(f"{stem}-{'-'.join(map(str, astuple(plan)))}.json")
             if not record.exists():
-                result = measure(
-                    data, shape, options.folder / label, options.updates, options.steps
-                )
+                result = measure(data, shape, stem, plan)
                 draft = record.with_suffix(".tmp")
                 draft.write_text(json.dumps(result))
                 draft.replace(record)
