@@ -4,6 +4,8 @@ import os
 import re
 import zipfile
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from softdeep import regions
@@ -77,7 +79,12 @@ def print_notes(path: str, notes: Iterable[str]) -> None:
 
 
 def check_not_input(output: str, inputs: list[str]) -> None:
-    """Refuse to write over a file that the command reads."""
+    """Refuse to write over a file that the command reads, alone or in a folder of splits."""
+    for folder in list(filter(os.path.isdir, inputs)):
+        from softdeep.learning.data.loading import split_files
+
+        with suppress(InputError):  # Reading the data will report it.
+            inputs = [*inputs, *map(str, split_files(Path(folder)).values())]
     if any(
         os.path.exists(output) and os.path.exists(p) and os.path.samefile(p, output) for p in inputs
     ):
@@ -98,30 +105,35 @@ def table_from(path: str, **options: Any) -> Table:
     return table
 
 
-def domain_from(text: str, table: Mapping[str, Any] | None = None) -> Domain:
+def points_from(source: str, **options: Any) -> Array:
+    """Return the rows of a table or of a data set, and print the notes on how they were read."""
+    from softdeep.learning.data.points import read_points
+
+    with showing_progress():
+        rows, notes = read_points(source, **options)
+    print_notes(source, notes)
+    return rows
+
+
+def domain_from(text: str, table: Mapping[str, Any]) -> Domain:
     """Return the domain that ``--domain`` names; `table` has the options for a file of points."""
-
-    def rows_from(path: str) -> Array:
-        return table_from(path, numbers="compact", **(table or {})).rows
-
     kind, colon, rest = text.partition(":")
     if text in ("space", "box", "cube"):
         return text
     if kind == "points" and rest:
-        if not len(rows := rows_from(rest)):
-            raise InputError(f"{rest} holds no points")
-        return regions.Points(rows)
+        return regions.Points(points_from(rest, **table))
     if colon and (kind == "box" or kind in _SLICES):
         build, needed = _SLICES.get(kind, (regions.Box, 2))
-        from_file = ":" not in rest or os.path.exists(rest)
-        points = (
-            rows_from(rest) if from_file else [point_from(p, "--domain") for p in rest.split(":")]
-        )
+        points: Any
+        if ":" not in rest or os.path.exists(rest):
+            points = points_from(rest, **table)
+        else:
+            points = [point_from(part, "--domain") for part in rest.split(":")]
         if len(points) != needed:
             raise InputError(f"--domain {kind} needs {needed} points, got {len(points)}")
         domain: Domain = build(*points)
         return domain
     raise InputError(
         f"--domain {shown(text)} is unknown; use space, box, cube, box:LOW:HIGH, line:P:Q, "
-        "segment:P:Q, plane:P:Q:R or points:FILE"
+        "segment:P:Q, plane:P:Q:R or points:DATA"
     )

@@ -7,8 +7,13 @@ from typing import Any
 import click
 
 MACHINE_SUFFIXES = (".json", ".npz", ".mat", ".safetensors")
+BINARIZE: dict[str, Any] = {
+    "metavar": "HOW",
+    "help": "Make bits of grey values: threshold, threshold:T, stochastic or stochastic:SEED.",
+}
 
-_TABLE_OPTIONS: dict[str, tuple[str, dict[str, Any]]] = {
+_Options = dict[str, tuple[str, dict[str, Any]]]
+_TABLE_OPTIONS: _Options = {
     "separator": (
         "--separator",
         {
@@ -32,17 +37,35 @@ _TABLE_OPTIONS: dict[str, tuple[str, dict[str, Any]]] = {
         {"is_flag": True, "help": "Read printed floats such as 1.000000000000000056e-01 as 0.1."},
     ),
 }
+_POINTS_OPTIONS: _Options = {
+    "binarize": ("--binarize", BINARIZE),
+    "split": (
+        "--split",
+        {
+            "type": click.Choice(["train", "valid", "test"]),
+            "help": "The rows of a data set to use.  [default: train]",
+        },
+    ),
+}
 
 
 def table_options(command: Callable[..., Any]) -> Callable[..., Any]:
     """Give a command the table reader's options; it gets those that were set as a dict, `table`."""
+    return _gathering(_TABLE_OPTIONS, command)
 
+
+def points_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    """As `table_options`, with those too that choose points from a data set."""
+    return _gathering(_POINTS_OPTIONS | _TABLE_OPTIONS, command)
+
+
+def _gathering(options: _Options, command: Callable[..., Any]) -> Callable[..., Any]:
     @functools.wraps(command)
     def gathered(**arguments: Any) -> Any:
-        values = {name: arguments.pop(name) for name in _TABLE_OPTIONS}
+        values = {name: arguments.pop(name) for name in options}
         return command(table={k: v for k, v in values.items() if v is not None}, **arguments)
 
     decorated: Callable[..., Any] = gathered
-    for name, (flag, settings) in reversed(_TABLE_OPTIONS.items()):
+    for name, (flag, settings) in reversed(options.items()):
         decorated = click.option(flag, name, default=None, **settings)(decorated)
     return decorated

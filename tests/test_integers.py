@@ -5,7 +5,6 @@ from itertools import combinations
 from unittest import mock
 
 import networkx as nx
-import numpy as np
 import sympy
 from hypothesis import assume, given
 from hypothesis import strategies as st

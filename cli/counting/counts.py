@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from softdeep.cli.options import table_options
+from softdeep.cli.options import points_options, table_options
 from softdeep.cli.terminal import (
     FAILED,
     INTERRUPTED,
@@ -35,7 +35,7 @@ _domain_option = click.option(
     metavar="SECONDS",
     help="Stop counting by then with proven bounds, as Ctrl-C does.",
 )
-@table_options
+@points_options
 @json_option
 def count(
     model: str,
@@ -61,7 +61,7 @@ def count(
       line:P:Q         through two points, as in line:0,0:1,1
       segment:P:Q      between two points
       plane:P:Q:R      through three points
-      points:FILE      the rows of a table
+      points:DATA      the rows of a table, or of data as in 'softdeep train'
     The points of a box or a slice may be the rows of a table too, as in plane:FILE.
     """
     from softdeep import regions
@@ -107,7 +107,7 @@ def count(
 @_domain_option
 @click.option("--samples", type=int, default=2000, show_default=True, help="Points to sample.")
 @seed_option
-@table_options
+@points_options
 @json_option
 def estimate(
     model: str, domain: str, samples: int, seed: int, table: dict[str, Any], as_json: bool

@@ -4,8 +4,7 @@ from typing import Any
 
 import click
 
-from softdeep.cli.learning.options import data_options
-from softdeep.cli.terminal import note, showing_progress
+from softdeep.cli.options import points_options
 
 
 @click.command()
@@ -13,14 +12,9 @@ from softdeep.cli.terminal import note, showing_progress
 @click.option("--data", metavar="DATA", help="Points to overlay, and to choose planes through.")
 @click.option("--port", type=click.IntRange(0, 65535), default=0, help="By default, a free one.")
 @click.option("--browser/--no-browser", default=True, help="Whether to open the page.")
-@data_options
+@points_options
 def explore(
-    model: str | None,
-    data: str | None,
-    port: int,
-    browser: bool,
-    binarize: str | None,
-    table: dict[str, Any],
+    model: str | None, data: str | None, port: int, browser: bool, table: dict[str, Any]
 ) -> None:
     """Edit a machine in the browser, and watch its regions follow.
 
@@ -33,17 +27,12 @@ def explore(
     import threading
     import webbrowser
 
-    from softdeep.cli.arguments import machine_from
+    from softdeep.cli.arguments import machine_from, points_from
     from softdeep.figures.explorer.server import serve
-    from softdeep.figures.explorer.work.inputs import read_rows
     from softdeep.figures.explorer.work.settings import Settings
 
-    machine, rows = None if model is None else machine_from(model), None
-    if data is not None:
-        with showing_progress():
-            rows, notes = read_rows(data, binarize, **table)
-        for text in notes:
-            note(f"{data}: {text}")
+    machine = None if model is None else machine_from(model)
+    rows = None if data is None else points_from(data, **table)
 
     def announce(address: str) -> None:
         click.echo(f"The explorer is at {address} (Ctrl-C ends it)")

@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from softdeep.cli.learning.options import data_options
-from softdeep.cli.options import table_options
+from softdeep.cli.options import points_options
 from softdeep.cli.terminal import print_table, printable, seed_option, showing_progress
 
 
@@ -109,14 +109,14 @@ def figures(
 )
 @click.option("--domain", default="space", show_default=True, metavar="D", help="Where to look.")
 @click.option("--window", metavar="LOW:HIGH", help="The part to show, as in -1:2 or 0,0:1,2.")
-@click.option("--points", metavar="FILE", help="Lay the rows of a table over the plot.")
+@click.option("--points", metavar="DATA", help="Lay a table or a data set over the plot.")
 @click.option("--temperature", metavar="T", help="For the free energy.  [default: 1]")
 @click.option(
     "--out", default="plot.pdf", show_default=True, metavar="FILE", help="A .pdf, .svg or .png."
 )
 @_width_option("column")
 @_csv_option
-@table_options
+@points_options
 def plot(
     model: str,
     show: str,
@@ -152,11 +152,14 @@ def plot(
         arguments.check_not_input(path, [model, domain.partition(":")[2], points or ""])
     machine, options = arguments.machine_from(model), dict[str, Any]()
     if show != "network":
-        options["domain"] = arguments.domain_from(domain, table)
+        # The few rows that span a slice have no splits.
+        spanning = {name: value for name, value in table.items() if name != "split"}
+        is_data = domain.startswith("points:")
+        options["domain"] = arguments.domain_from(domain, table if is_data else spanning)
     if window is not None:
         options["window"] = Box(*(arguments.point_from(p, "--window") for p in window.split(":")))
     if points is not None:
-        options["points"] = arguments.table_from(points, numbers="floats", **table).rows
+        options["points"] = arguments.points_from(points, numbers="floats", **table)
     if temperature is not None:
         options["temperature"] = temperature
     with showing_progress():

@@ -1,14 +1,11 @@
-"""The arguments MODEL and DATA, and checks on files to write."""
+"""The argument DATA."""
 
-import os
 from collections.abc import Callable, Mapping
-from contextlib import suppress
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from softdeep.cli.options import table_options
+from softdeep.cli.options import BINARIZE, table_options
 from softdeep.cli.terminal import note, showing_progress
 
 if TYPE_CHECKING:
@@ -24,12 +21,7 @@ FIGURE_SUFFIXES = (".pdf", ".svg", ".png", ".csv")
 
 def data_options(command: Callable[..., Any]) -> Callable[..., Any]:
     """Give a command `binarize` and `table`, which say how to read its data."""
-    binarize = click.option(
-        "--binarize",
-        metavar="HOW",
-        help="Make bits of grey values: threshold, threshold:T, stochastic or stochastic:SEED.",
-    )
-    return binarize(table_options(command))
+    return click.option("--binarize", **BINARIZE)(table_options(command))
 
 
 def data_from(source: str, binarize: str | None, table: Mapping[str, Any]) -> "Dataset":
@@ -41,18 +33,3 @@ def data_from(source: str, binarize: str | None, table: Mapping[str, Any]) -> "D
     for text in data.notes:
         note(text)
     return data
-
-
-def check_outputs(
-    outputs: Mapping[str, tuple[str | None, tuple[str, ...]]], *inputs: str | None
-) -> None:
-    """Check the files to write, against inputs that may be folders of splits."""
-    from softdeep.cli import outputs as checks
-    from softdeep.learning.data.loading import split_files
-    from softdeep.regions import InputError
-
-    read = [path for path in inputs if path]
-    for folder in list(filter(os.path.isdir, read)):
-        with suppress(InputError):  # Reading the data will report it.
-            read += map(str, split_files(Path(folder)).values())
-    checks.check_outputs(outputs, *read)

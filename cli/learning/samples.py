@@ -7,13 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from softdeep.cli.learning.options import (
-    DATA_HELP,
-    FIGURE_SUFFIXES,
-    check_outputs,
-    data_from,
-    data_options,
-)
+from softdeep.cli.learning.options import DATA_HELP, FIGURE_SUFFIXES, data_from, data_options
 from softdeep.cli.terminal import json_option, note, print_json, seed_option, showing_progress
 
 if TYPE_CHECKING:
@@ -75,6 +69,7 @@ def sample(
     """
     from softdeep import learning
     from softdeep.cli.arguments import machine_from
+    from softdeep.cli.outputs import check_outputs
     from softdeep.learning.data.dataset import rows_of
     from softdeep.regions.formats.files import writing
 

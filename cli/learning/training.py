@@ -6,13 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from softdeep.cli.learning.options import (
-    DATA_HELP,
-    FIGURE_SUFFIXES,
-    check_outputs,
-    data_from,
-    data_options,
-)
+from softdeep.cli.learning.options import DATA_HELP, FIGURE_SUFFIXES, data_from, data_options
 from softdeep.cli.options import MACHINE_SUFFIXES
 from softdeep.cli.terminal import (
     FAILED,
@@ -79,6 +73,7 @@ def train(
     """Train an RBM, a DBM or an sDBM on binary data."""
     from softdeep import learning, regions
     from softdeep.cli.arguments import machine_from
+    from softdeep.cli.outputs import check_outputs
 
     outputs = {"--out": (out, MACHINE_SUFFIXES), "--curves": (curves, FIGURE_SUFFIXES)}
     check_outputs(outputs | {"--checkpoint": (checkpoint, ())}, source, start)

@@ -3,6 +3,7 @@
 import gzip
 import io
 import math
+import os
 import zlib
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -14,7 +15,7 @@ from softdeep.learning.data.binarization import ADVICE
 from softdeep.learning.data.dataset import SPLITS, number_rows
 from softdeep.regions.arrays import Array
 from softdeep.regions.errors import InputError, TooLargeError
-from softdeep.regions.formats.containers import read_arrays
+from softdeep.regions.formats.containers import is_container, read_arrays
 from softdeep.regions.formats.files import PathLike, reading, text_pieces
 from softdeep.regions.formats.table import Table, table_in
 from softdeep.regions.formats.tables.options import Options
@@ -22,6 +23,7 @@ from softdeep.regions.scalars import shown
 
 MAX_BYTES = 2_000_000_000
 
+_GZIP = b"\x1f\x8b"
 _IDX_TYPES = {0x08: "u1", 0x09: "i1", 0x0B: ">i2", 0x0C: ">i4", 0x0D: ">f4", 0x0E: ">f8"}
 _SILHOUETTE_KEYS = {"train": "train_data", "valid": "val_data", "test": "test_data"}
 
@@ -40,18 +42,34 @@ def read_data(path: PathLike, *, may_be_grey: bool, table: Mapping[str, Any]) ->
     """Return what a data file holds; `table` has the options of `read_table`."""
     with reading(path) as file:
         data = _whole(file)
-        if data.startswith(b"\x1f\x8b"):
+        if data.startswith(_GZIP):
             try:
                 data = _whole(gzip.GzipFile(fileobj=io.BytesIO(data)))
             except (gzip.BadGzipFile, EOFError, zlib.error) as error:
                 raise InputError(f"this gzip file is damaged ({error})") from None
         arrays = read_arrays(io.BytesIO(data))
-        is_idx = len(data) >= 4 and data[:2] == b"\0\0" and data[2] in _IDX_TYPES
-        if arrays is None and not is_idx:
+        if arrays is None and not _is_idx(data):
             return _from_text(data, may_be_grey, table)
         if table:
             raise InputError("this is not a text table, so the options for tables do not apply")
         return _from_idx(data) if arrays is None else _from_named(arrays)
+
+
+def holds_arrays(path: PathLike) -> bool:
+    """Return whether a file begins as one of arrays. A pipe can be read but once, and is text."""
+    if not os.path.isfile(path):
+        return False
+    with reading(path) as file:
+        if (start := file.read(1 << 16)).startswith(_GZIP):
+            try:
+                start = zlib.decompressobj(zlib.MAX_WBITS + 16).decompress(start, 128)
+            except zlib.error:
+                return False
+    return _is_idx(start) or is_container(start[:128])
+
+
+def _is_idx(start: bytes) -> bool:
+    return len(start) >= 4 and start[:2] == b"\0\0" and start[2] in _IDX_TYPES
 
 
 def _whole(file: BinaryIO | gzip.GzipFile) -> bytes:

@@ -50,9 +50,7 @@ def load_data(source: Data, *, binarize: str | None = None, **table: Any) -> Dat
     ([[0, 1]], 'threshold:0.5')
     """
     check_binarization(binarize)
-    is_name = isinstance(source, str) and (
-        source in catalogue.SOURCES or source.partition(":")[0] in generated.NAMES
-    )
+    is_name = is_named(source)
     if table and (is_name or not isinstance(source, str | os.PathLike)):
         raise InputError(f"{', '.join(table)}: the options for tables apply only to a text file")
     read = partial(read_data, may_be_grey=binarize is not None, table=table)
@@ -70,6 +68,13 @@ def load_data(source: Data, *, binarize: str | None = None, **table: Any) -> Dat
     train, valid, test = splits["train"], splits.get("valid"), splits.get("test")
     layout = contents.image_shape, contents.pixel_order
     return Dataset(name, train, valid, test, binarization, *layout, contents.notes)
+
+
+def is_named(source: object) -> bool:
+    """Return whether `source` is the name of a published or a generated data set."""
+    return isinstance(source, str) and (
+        source in catalogue.SOURCES or source.partition(":")[0] in generated.NAMES
+    )
 
 
 def _published(name: str, read: Callable[[Path], Contents]) -> Contents:

@@ -38,6 +38,10 @@ _NOT_TEXT = {
     (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"): (
         "this is a spreadsheet or an archive, and not text; save the table in it as CSV"
     ),
+    (b"\x93NUMPY", b"MATLAB 5.0 MAT-file", b"MATLAB 7.3 MAT-file"): (
+        "this file holds arrays, and a text table is needed here; write one with numpy.savetxt "
+        "or MATLAB's writematrix"
+    ),
     (b"\x89HDF",): "this is an HDF5 file; save its arrays as .npz or .safetensors",
 }
 

@@ -13,9 +13,10 @@ import pytest
 from softdeep import figures, regions
 from softdeep.figures.explorer.page.layout import Explorer
 from softdeep.figures.explorer.work import downloads, session
-from softdeep.figures.explorer.work.inputs import read_rows, read_upload, slice_from
+from softdeep.figures.explorer.work.inputs import read_upload, slice_from
 from softdeep.figures.explorer.work.settings import Settings, drawn, resized
 from softdeep.figures.explorer.work.worker import Worker
+from softdeep.learning.data.points import read_points
 from softdeep.regions import InputError, Machine
 
 from helpers import gaussian
@@ -287,7 +288,7 @@ def test_downloads_are_of_the_machine_that_is_shown(tmp_path):
 
 
 def test_an_uploads_errors_name_the_upload():
-    assert read_upload("rows.csv", b"x;y\n0,5;1\n2;3\n", read_rows)[0].tolist() == [
+    assert read_upload("rows.csv", b"x;y\n0,5;1\n2;3\n", read_points)[0].tolist() == [
         [0.5, 1],
         [2, 3],
     ]

@@ -9,10 +9,11 @@ import panel as pn
 
 from softdeep import regions
 from softdeep.figures.explorer.page.widgets import MARGIN, Field, button, text_pane, toggle, watch
-from softdeep.figures.explorer.work.inputs import read_rows, read_upload, whole_numbers
+from softdeep.figures.explorer.work.inputs import read_upload, whole_numbers
 from softdeep.figures.explorer.work.session import Session
 from softdeep.figures.explorer.work.settings import drawn
 from softdeep.figures.explorer.work.worker import Job
+from softdeep.learning.data.points import read_points
 from softdeep.regions import Architecture, InputError, Machine, Points
 from softdeep.regions.display import KIND_NAMES
 
@@ -139,7 +140,7 @@ class Starts:
 
     def _open_data(self, job: Job, name: str, content: bytes) -> None:
         job.doing = "Reading"
-        rows, notes = read_upload(name, content, read_rows)
+        rows, notes = read_upload(name, content, read_points)
         job.send(self._session.open_data, Points(rows))
         job.send(self._session.say, "; ".join([f"Opened {name}", *notes]))
 

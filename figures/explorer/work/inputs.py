@@ -9,14 +9,10 @@ from typing import Any, TypeVar
 import numpy as np
 
 from softdeep.regions import InputError, Line, Plane, Points
-from softdeep.regions.arrays import Array
 from softdeep.regions.counting.domains import check_domain
-from softdeep.regions.formats.table import read_table
 from softdeep.regions.scalars import parse_number, shown
 
 T = TypeVar("T")
-
-_DATA_SETS = (".mat", ".npy", ".npz", "-ubyte", "-ubyte.gz")
 
 
 def whole_numbers(text: str, wanted: str) -> tuple[int, ...]:
@@ -55,21 +51,6 @@ def _chosen(text: str, what: str, most: int, sizes: tuple[int, int]) -> list[int
     if not (is_distinct and len(numbers) in sizes and all(1 <= n <= most for n in numbers)):
         raise InputError(f"expected {wanted}, got {shown(text)}")
     return [number - 1 for number in numbers]
-
-
-def read_rows(
-    source: str, binarize: str | None = None, **table: Any
-) -> tuple[Array, tuple[str, ...]]:
-    """Return a table of any numbers or a data set's training rows, and notes on their reading."""
-    if binarize is None and Path(source).is_file() and not source.lower().endswith(_DATA_SETS):
-        found = read_table(source, numbers="compact", **table)
-        if not len(found.rows):
-            raise InputError(f"{source} holds no rows")
-        return found.rows, tuple(found.notes)
-    from softdeep.learning import load_data
-
-    data = load_data(source, binarize=binarize, **table)
-    return data.train, data.notes
 
 
 def read_upload(name: str, content: bytes, read: Callable[[str], T]) -> T:

@@ -8,6 +8,19 @@ from softdeep.regions.formats.containers import matlab, npz, tensors
 from softdeep.regions.formats.containers.allowance import MAX_BYTES, Allowance
 from softdeep.regions.formats.files import remaining_bytes
 
+# The first bytes of a .safetensors file are a length, and may look like any other mark.
+_READERS = (
+    (tensors.is_safetensors, tensors.read_safetensors),
+    (npz.is_npz, npz.read_npz),
+    (npz.is_npy, npz.read_npy),
+    (matlab.is_mat, matlab.read_mat),
+)
+
+
+def is_container(start: bytes) -> bool:
+    """Return whether the first 128 bytes of a file are those of one that holds arrays."""
+    return any(recognises(start) for recognises, _ in _READERS)
+
 
 def read_arrays(file: BinaryIO, *, max_exact: int = MAX_BYTES) -> dict[str, Array] | None:
     """Return the arrays in a .mat, .npz, .npy or .safetensors file; the content tells which.
@@ -18,13 +31,7 @@ def read_arrays(file: BinaryIO, *, max_exact: int = MAX_BYTES) -> dict[str, Arra
     file = rewindable(file)
     start = file.read(128)
     file.seek(0)
-    # The first bytes of a .safetensors file are a length, and may look like any other mark.
-    for recognises, read in (
-        (tensors.is_safetensors, tensors.read_safetensors),
-        (npz.is_npz, npz.read_npz),
-        (npz.is_npy, npz.read_npy),
-        (matlab.is_mat, matlab.read_mat),
-    ):
+    for recognises, read in _READERS:
         if recognises(start):
             return read(file, Allowance(max_exact))
     return None

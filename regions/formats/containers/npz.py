@@ -92,6 +92,8 @@ def _members(archive: zipfile.ZipFile) -> dict[str, zipfile.ZipInfo]:
     ]
     if any(entry.filename.endswith(".pkl") for entry in entries):
         raise InputError(PICKLED)
+    if {"[Content_Types].xml", "mimetype"} & {entry.filename for entry in entries}:
+        raise InputError("this is a spreadsheet or a document; save the table in it as CSV")
     for entry in entries:
         name = entry.filename.removesuffix(".npy")
         if name == entry.filename:
