@@ -13,6 +13,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from softdeep import learning, regions
+from softdeep.learning.data.points import read_points
 from softdeep.proofs.shapes import read_architectures
 from softdeep.proofs.universality.files import from_table
 from softdeep.regions import InputError
@@ -63,6 +64,7 @@ READERS = {
     "amat": (learning.load_data, b"1 0 0 1\n0 1 1 1\n"),
     "npy data": (learning.load_data, written(np.save, _BITS * 1.0)),
     "silhouettes": (learning.load_data, mat_bytes(_SPLITS)),
+    "points": (lambda p: read_points(str(p)), gzipped(written(np.save, _BITS * 0.5))),
     "checkpoint": (learning.load_checkpoint, (DATA / "checkpoint1.npz").read_bytes()),
     "study": (read_study, (DATA.parent.parent / "docs" / "study.json").read_bytes()),
     "target": (read_target, b"state,p\n00,0.125\n01,1/4\n11,0.625\n"),

@@ -1,12 +1,13 @@
 """`count` and `plot` take their points from whatever `train` takes."""
 
 import json
+import zipfile
 from pathlib import Path
 
 import numpy as np
 import pytest
 
-from softdeep import learning, regions
+from softdeep import regions
 from softdeep.cli import main
 
 from helpers import gzipped, mat_bytes, written
@@ -54,11 +55,7 @@ def test_a_split_is_chosen_and_named(run):
     assert "its 4 train rows are used" in counted(run, "rows")[1]
     assert counted(run, "rows --split test")[0] == 1
     assert "no split 'valid'" in run("count m.json --domain points:rows --split valid", 2).err
-    assert (
-        counted(run, "parity:4")[0]
-        == len(np.unique(learning.load_data("parity:4").train, axis=0))
-        == 8
-    )
+    assert counted(run, "parity:4")[0] == 8
 
 
 def test_grey_values_are_points_unless_a_binarization_is_named(run):
@@ -87,3 +84,10 @@ def test_arrays_are_named_as_such_where_only_text_will_do(run, name):
     header = b"MATLAB 5.0 MAT-file" * (name == "mat")
     Path("a").write_bytes(header + FILES[name][len(header) :])
     assert "this file holds arrays" in run("chambers a", 2).err
+
+
+def test_a_spreadsheet_is_named_as_one(run):
+    with zipfile.ZipFile("a.xlsx", "w") as archive:
+        archive.writestr("[Content_Types].xml", "")
+    for line in ("count m.json --domain points:a.xlsx", "train a.xlsx --out b.npz"):
+        assert "save the table in it as CSV" in run(line, 2).err
