@@ -23,7 +23,8 @@ def check_outputs(
             continue
         target = Path(os.path.realpath(as_path(path)))
         if suffixes and Path(path).suffix.lower() not in suffixes:
-            raise InputError(f"{option} {path}: end the name with one of {', '.join(suffixes)}")
+            endings = ", ".join(filter(None, suffixes))
+            raise InputError(f"{option} {path}: end the name with one of {endings}")
         is_device = os.path.exists(path) and not os.path.isfile(path)
         is_writable = os.path.isdir(target.parent) and os.access(target.parent, os.W_OK)
         if os.path.isdir(target) or not (is_device or is_writable):

@@ -77,7 +77,8 @@ def sample(
         raise click.UsageError("--from-data and the options for reading data need --data.")
     if figure is not None and n > _MAX_DRAWN:
         raise click.UsageError(f"a figure holds {_MAX_DRAWN:,} samples at most.")
-    check_outputs({"--out": (out, ()), "--figure": (figure, FIGURE_SUFFIXES)}, model, source)
+    outputs = {"--out": (out, (".csv", ".txt", "")), "--figure": (figure, FIGURE_SUFFIXES)}
+    check_outputs(outputs, model, source)
     machine = machine_from(model)
     if shape is not None and math.prod(shape) != machine.n_visible:
         raise click.UsageError(f"--shape must have {machine.n_visible} pixels, one for each unit.")

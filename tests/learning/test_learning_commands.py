@@ -131,7 +131,8 @@ def test_samples_are_drawn(run, tmp_path, options):
         ("sample model.npz --from-data", "need --data"),
         ("sample model.npz --data parity:3", "rows of 3 bits"),
         ("sample model.npz --shape 3x3", "4 pixels"),
-        ("sample model.npz --out model.npz", "is an input"),
+        ("sample model.npz --data rows.csv --out rows.csv", "is an input"),
+        ("sample model.npz --out rows.npy", "end the name with one of .csv, .txt"),
         ("study --quick --seeds 1", "seeds must be"),
     ],
 )
