@@ -12,7 +12,9 @@ import re
 import sys
 import time
 import warnings
-from dataclasses import astuple, dataclass, replace
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import astuple, dataclass, fields, replace
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +22,6 @@ import numpy as np
 
 from softdeep import learning, regions
 
-RATES = (0.1, 0.3)
 SETTINGS = learning.Settings(positive_sweeps=2, negative_sweeps=3, eta=1.0)
 HEADER = "| Machine | Rate | Train | Valid | Test | 3σ | ESS | Reverse | Slack | Flagged | CPU s |"
 # Kind, depth, and the width of a layer as a multiple of --width.
@@ -36,18 +37,19 @@ MODELS = [
 
 @dataclass(frozen=True)
 class Plan:
-    """The updates of a tuning run and of a final run, the AIS steps each way, and the L2."""
+    """The rates to try, the updates of a trial and of a final run, AIS's steps, and the L2."""
 
+    rates: Sequence[float]
     pilot: int
     updates: int
     steps: int
     l2: float
 
 
-# Caltech has few rows and overfits early, so its runs are short enough to be tuned at full length.
+# On Caltech, higher rates leave modes that the chains miss, and a short trial does not show them.
 PLANS = {
-    "caltech": Plan(pilot=3_000, updates=3_000, steps=15_000, l2=1e-3),
-    "mnist": Plan(pilot=1_000, updates=12_000, steps=12_000, l2=1e-4),
+    "caltech": Plan(rates=[0.03], pilot=1_000, updates=9_000, steps=12_000, l2=1e-3),
+    "mnist": Plan(rates=[0.1, 0.3], pilot=1_000, updates=12_000, steps=12_000, l2=1e-4),
 }
 
 
@@ -90,8 +92,11 @@ def measure(
         checkpoint = f"{stem}-{rate}-{updates}-{plan.l2}.checkpoint.npz"
         return learning.train(data, shape, preset=settings, checkpoint=checkpoint, rng=0).machine
 
-    pilots = {rate: validation_score(trained(rate, plan.pilot), data, short) for rate in RATES}
-    rate = max(pilots, key=pilots.__getitem__)
+    pilots = {}
+    for rate in plan.rates if len(plan.rates) > 1 else ():
+        with suppress(learning.DivergenceError):  # Such a rate has lost.
+            pilots[rate] = validation_score(trained(rate, plan.pilot), data, short)
+    rate = max(pilots, key=pilots.__getitem__, default=min(plan.rates))
     machine = trained(rate, plan.updates)
     regions.save(machine, f"{stem}-{plan.updates}.npz")
     test = learning.evaluate(machine, data, steps=plan.steps, rng=0)
@@ -151,12 +156,13 @@ def main() -> None:
     parser.add_argument("folder", type=Path)
     parser.add_argument("--data", choices=PLANS, help="one data set; the default is both")
     parser.add_argument("--width", type=int, default=500, help="units in each hidden layer")
+    parser.add_argument("--rates", type=float, nargs="+", help="learning rates to choose from")
     parser.add_argument("--pilot", type=int, help="updates of each tuning run")
     parser.add_argument("--updates", type=int, help="updates of each final run")
     parser.add_argument("--steps", type=int, help="AIS steps in each direction")
     parser.add_argument("--l2", type=float, help="strength of the soft-deep L2 penalty")
     options = parser.parse_args()
-    given = {name: getattr(options, name) for name in ("pilot", "updates", "steps", "l2")}
+    given = {field.name: getattr(options, field.name) for field in fields(Plan)}
     changes = {name: value for name, value in given.items() if value is not None}
     options.folder.mkdir(parents=True, exist_ok=True)
     # The table has a column for them.
@@ -170,9 +176,13 @@ def main() -> None:
             width = factor * options.width
             shape = regions.Architecture((data.n_visible, *[width] * depth), kind)
             stem = options.folder / f"{name}-{kind}-{depth}x{width}"
-            record = Path(f"{stem}-{'-'.join(map(str, astuple(plan)))}.json")
+            record = Path(f"{stem}-{'-'.join(map(str, [*plan.rates, *astuple(plan)[1:]]))}.json")
             if not record.exists():
-                result = measure(data, shape, stem, plan)
+                try:
+                    result = measure(data, shape, stem, plan)
+                except learning.DivergenceError as error:
+                    print(f"{stem.name}: {error}", file=sys.stderr)
+                    continue
                 draft = record.with_suffix(".tmp")
                 draft.write_text(json.dumps(result))
                 draft.replace(record)

@@ -23,11 +23,12 @@ def script(name):
 
 def test_the_rate_is_chosen_on_validation_rows_and_the_saved_machine_is_scored(tmp_path):
     paper, data = script("paper_data.py"), learning.load_data("shifting-bar:4,2")
-    shape, plan = regions.Architecture((4, 2, 2)), paper["Plan"](10, 120, 10, 0.01)
+    shape, plan = regions.Architecture((4, 2, 2)), paper["Plan"]([1e6, 0.1, 0.3], 10, 120, 10, 0.01)
     result = json.loads(json.dumps(paper["measure"](data, shape, tmp_path / "m", plan)))
     settings, rate = replace(paper["SETTINGS"], l2=0.01), result["rate"]
     pilot = learning.train(data, shape, preset=settings, learning_rate=rate, updates=10, rng=0)
     best = log_chances(pilot.machine, data.valid).mean()
+    assert list(result["pilots"]) == ["0.1", "0.3"]
     assert max(result["pilots"].values()) == pytest.approx(best)
     machine = regions.load(tmp_path / "m-120.npz")
     scores = {split: log_chances(machine, rows).mean() for split, rows in data.splits.items()}
