@@ -25,14 +25,14 @@ from softdeep import learning, regions
 SETTINGS = learning.Settings(positive_sweeps=2, negative_sweeps=3, eta=1.0)
 HEADER = "| Machine | Rate | Train | Valid | Test | 3σ | ESS | Reverse | Slack | Flagged | CPU s |"
 # Kind, depth, and the width of a layer as a multiple of --width.
-MODELS = [
-    ("rbm", 1, 1),
-    ("dbm", 2, 1),
-    ("sdbm", 2, 1),
-    ("sdbm", 3, 1),
-    ("sdbm", 4, 1),
-    ("rbm", 1, 4),
-]
+MODELS = {
+    "rbm": ("rbm", 1, 1),
+    "dbm2": ("dbm", 2, 1),
+    "sdbm2": ("sdbm", 2, 1),
+    "sdbm3": ("sdbm", 3, 1),
+    "sdbm4": ("sdbm", 4, 1),
+    "wide-rbm": ("rbm", 1, 4),
+}
 
 
 @dataclass(frozen=True)
@@ -98,7 +98,7 @@ def measure(
             pilots[rate] = validation_score(trained(rate, plan.pilot), data, short)
     rate = max(pilots, key=pilots.__getitem__, default=min(plan.rates))
     machine = trained(rate, plan.updates)
-    regions.save(machine, f"{stem}-{plan.updates}.npz")
+    regions.save(machine, f"{stem}-{rate}-{plan.updates}-{plan.l2}.npz")
     test = learning.evaluate(machine, data, steps=plan.steps, rng=0)
 
     def score(split: str) -> float:
@@ -155,6 +155,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("folder", type=Path)
     parser.add_argument("--data", choices=PLANS, help="one data set; the default is both")
+    parser.add_argument("--only", nargs="+", choices=MODELS, help="some of the machines")
     parser.add_argument("--width", type=int, default=500, help="units in each hidden layer")
     parser.add_argument("--rates", type=float, nargs="+", help="learning rates to choose from")
     parser.add_argument("--pilot", type=int, help="updates of each tuning run")
@@ -172,7 +173,7 @@ def main() -> None:
         data = learning.load_data(name, binarize="stochastic")
         print(f"\n{data.description}\n")
         print(HEADER, re.sub(r"[^|]+", "---", HEADER), sep="\n")
-        for kind, depth, factor in MODELS:
+        for kind, depth, factor in map(MODELS.__getitem__, options.only or MODELS):
             width = factor * options.width
             shape = regions.Architecture((data.n_visible, *[width] * depth), kind)
             stem = options.folder / f"{name}-{kind}-{depth}x{width}"

@@ -30,7 +30,7 @@ def test_the_rate_is_chosen_on_validation_rows_and_the_saved_machine_is_scored(t
     best = log_chances(pilot.machine, data.valid).mean()
     assert list(result["pilots"]) == ["0.1", "0.3"]
     assert max(result["pilots"].values()) == pytest.approx(best)
-    machine = regions.load(tmp_path / "m-120.npz")
+    machine = regions.load(tmp_path / f"m-{rate}-120-0.01.npz")
     scores = {split: log_chances(machine, rows).mean() for split, rows in data.splits.items()}
     assert {split: result[split] for split in scores} == pytest.approx(scores)
     cells = " | ".join(f"{score:.2f}" for score in scores.values())
