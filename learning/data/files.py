@@ -16,14 +16,13 @@ from softdeep.learning.data.dataset import SPLITS, number_rows
 from softdeep.regions.arrays import Array
 from softdeep.regions.errors import InputError, TooLargeError
 from softdeep.regions.formats.containers import is_container, read_arrays
-from softdeep.regions.formats.files import PathLike, reading, text_pieces
+from softdeep.regions.formats.files import GZIP_MARK, PathLike, reading, text_pieces
 from softdeep.regions.formats.table import Table, table_in
 from softdeep.regions.formats.tables.options import Options
 from softdeep.regions.scalars import shown
 
 MAX_BYTES = 2_000_000_000
 
-_GZIP = b"\x1f\x8b"
 _IDX_TYPES = {0x08: "u1", 0x09: "i1", 0x0B: ">i2", 0x0C: ">i4", 0x0D: ">f4", 0x0E: ">f8"}
 _SILHOUETTE_KEYS = {"train": "train_data", "valid": "val_data", "test": "test_data"}
 
@@ -42,7 +41,7 @@ def read_data(path: PathLike, *, may_be_grey: bool, table: Mapping[str, Any]) ->
     """Return what a data file holds; `table` has the options of `read_table`."""
     with reading(path) as file:
         data = _whole(file)
-        if data.startswith(_GZIP):
+        if data.startswith(GZIP_MARK):
             try:
                 data = _whole(gzip.GzipFile(fileobj=io.BytesIO(data)))
             except (gzip.BadGzipFile, EOFError, zlib.error) as error:
@@ -60,7 +59,7 @@ def holds_arrays(path: PathLike) -> bool:
     if not os.path.isfile(path):
         return False
     with reading(path) as file:
-        if (start := file.read(1 << 16)).startswith(_GZIP):
+        if (start := file.read(1 << 16)).startswith(GZIP_MARK):
             try:
                 start = zlib.decompressobj(zlib.MAX_WBITS + 16).decompress(start, 128)
             except zlib.error:

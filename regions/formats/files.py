@@ -32,7 +32,7 @@ _MARKS = (
     (codecs.BOM_UTF16_BE, "utf-16"),
 )
 _BLOCK = 1 << 20
-_GZIP = b"\x1f\x8b"
+GZIP_MARK = b"\x1f\x8b"
 _NOT_TEXT = {
     (b"\x80\x02", b"\x80\x03", b"\x80\x04", b"\x80\x05"): PICKLED,
     (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"): (
@@ -88,7 +88,7 @@ def text_pieces(file: BinaryIO, max_bytes: int) -> Iterator[str]:
         raise too_large
     blocks = _blocks(file)
     first, done = next(blocks, b""), 0
-    if first.startswith(_GZIP):
+    if first.startswith(GZIP_MARK):
         blocks = _unzipped(chain([first], blocks))
         first = next(blocks, b"")
     check_not_binary(first)
