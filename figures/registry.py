@@ -1,17 +1,18 @@
 """Every named figure, with its title and caption."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import cache
 from types import MappingProxyType
 
 from matplotlib.figure import Figure
 
 from softdeep.figures.gallery import capacity, constructions, samples, stand_ins, universality
 from softdeep.figures.gallery.samples import Trained
-from softdeep.figures.learning import study
+from softdeep.figures.learning.study import FIGURES as STUDY_FIGURES
+from softdeep.figures.learning.study import StudyFigure, chosen_study
 from softdeep.figures.style import check_width, paper_style
-from softdeep.learning import Dataset
+from softdeep.learning import Dataset, Study
 from softdeep.proofs.tabular import format_table
 from softdeep.regions import InputError, Machine
 from softdeep.regions.scalars import shown, whole_number
@@ -45,7 +46,7 @@ class Entry:
     name: str
     title: str
     caption: str
-    draw: Callable[[str], Figure] | Sampled
+    draw: Callable[[str], Figure] | Sampled | StudyFigure
     claim_id: str | None = None
     table: Callable[[], capacity.Table] | None = None
 
@@ -63,10 +64,6 @@ _CHAIN = f"One Gibbs chain, shown every {samples.EVERY} sweeps in reading order.
 _STAND_IN = "The paper's machine learned {}; this is a small one, trained in seconds on {}."
 _STRIPES = _STAND_IN.format("MNIST", "bars and stripes")
 _ELLIPSES = _STAND_IN.format("the Caltech-101 silhouettes", "generated ellipses")
-_QUICK = (
-    "From the quick study: 3 seeds of 1,500 updates on 3 × 3 bars and stripes; docs/study.md has "
-    "the full one."
-)
 
 
 def _entries() -> Iterable[Entry]:
@@ -158,8 +155,8 @@ def _entries() -> Iterable[Entry]:
         "atlas",
         "The most regions known for small architectures",
         "Each filled bar is the exact count of the best machine known, on the whole space. A "
-        "single number is the proven maximum. Where there are two, the maximum lies between them, "
-        "and the outline reaches the upper bound.",
+        "single number meets the upper bound, which may rest on a lemma that is argued in prose. "
+        "Where there are two, the maximum lies between them, and the outline reaches the bound.",
         capacity.atlas_figure,
         table=capacity.atlas_table,
     )
@@ -171,23 +168,8 @@ def _entries() -> Iterable[Entry]:
         "universal",
         universality.table,
     )
-    for name, figure in study.FIGURES.items():
-        yield Entry(
-            name,
-            figure.title,
-            f"{figure.caption} {_QUICK}",
-            partial(_of_quick_study, figure),
-            table=_study_table if name == "study-likelihood" else None,
-        )
-
-
-def _of_quick_study(figure: study.StudyFigure, width: str) -> Figure:
-    return figure.draw(study.quick_study(), width)
-
-
-def _study_table() -> capacity.Table:
-    _, header, rows = study.quick_study().tables()[0]
-    return list(header), [list(row) for row in rows]
+    for name, figure in STUDY_FIGURES.items():
+        yield Entry(name, figure.title, figure.caption, figure)
 
 
 @cache
@@ -221,6 +203,7 @@ def draw_figure(
     machine: Machine | None = None,
     data: Dataset | None = None,
     seed: int = 0,
+    study: Study | None = None,
 ) -> Figure:
     """Compute a named figure, in the style for print. Write it with `save_figure`.
 
@@ -231,6 +214,9 @@ def draw_figure(
     machine, data, seed
         For fig5, fig6, fig9 and fig10: a trained machine, its data, and a seed for the samples.
         Without a machine, a small one is trained on generated data, and the figure says so.
+    study
+        For the study's figures: results from `learning.load_study` or `learning.run_study`.
+        Without them the quick study is run, and the figure says so.
 
     Examples
     --------
@@ -241,9 +227,13 @@ def draw_figure(
     check_width(width)
     if (machine is None) != (data is None):
         raise InputError("a figure of samples needs both the machine and its data")
+    if machine is not None and not isinstance(draw, Sampled):
+        raise InputError(f"{name} shows no samples, and so takes no machine")
+    if isinstance(draw, StudyFigure):
+        return draw.draw(chosen_study(study), width)
+    if study is not None:
+        raise InputError(f"{name} is no figure of the study, and so takes none")
     if not isinstance(draw, Sampled):
-        if machine is not None:
-            raise InputError(f"{name} shows no samples, and so takes no machine")
         with paper_style():
             return draw(width)
     source = draw.stand_in() if machine is None or data is None else Trained(machine, data)
@@ -251,11 +241,18 @@ def draw_figure(
         return draw.draw(width, source, seed)
 
 
-def table_files(name: str) -> dict[str, str]:
+def table_files(name: str, study: Study | None = None) -> dict[str, str]:
     """Return a figure's table in LaTeX and in Markdown, by file name; nothing if it has none."""
-    table = look_up(name).table
+    entry = look_up(name)
+    header: Sequence[str]
+    rows: Iterable[Sequence[str]]
+    if isinstance(entry.draw, StudyFigure):
+        _, header, rows = entry.draw.table(chosen_study(study))
+    elif entry.table is not None:
+        header, rows = entry.table()
+    else:
+        return {}
     return {
-        f"{name}.{suffix}": f"{comment}\n{format_table(*table(), style)}\n"
+        f"{name}.{suffix}": f"{comment}\n{format_table(header, rows, style)}\n"
         for suffix, (style, comment) in _TABLE_FILES.items()
-        if table
     }

@@ -42,6 +42,7 @@ _csv_option = click.option("--csv", is_flag=True, help="Write the plotted number
 @click.option("--list", "listed", is_flag=True, help="Print the names, and draw nothing.")
 @click.option("--model", metavar="MODEL", help="A trained machine for fig5, fig6, fig9 and fig10.")
 @click.option("--data", metavar="DATA", help="What MODEL was trained on, as in 'softdeep train'.")
+@click.option("--study", metavar="FILE", help="A study.json to draw, in place of the quick study.")
 @data_options
 @seed_option
 def figures(
@@ -54,21 +55,25 @@ def figures(
     listed: bool,
     model: str | None,
     data: str | None,
+    study: str | None,
     binarize: str | None,
     table: dict[str, Any],
     seed: int,
 ) -> None:
     """Compute the paper's figures, fig1 to fig10, and those that it lacks.
 
-    With no NAME all are drawn, or with --model the two figures of its samples, fig5 and fig9. The
-    same command writes the same bytes.
+    With no NAME all are drawn; or with --model the two figures of its samples, fig5 and fig9, and
+    with --study the four of that study. The same command writes the same bytes.
     """
     from softdeep.cli.arguments import check_not_input, machine_from
     from softdeep.cli.learning.options import data_from
     from softdeep.figures import registry, save_figure
+    from softdeep.figures.learning.study import FIGURES, chosen_study
+    from softdeep.learning import load_study
     from softdeep.regions.formats.files import make_folder, writing
 
-    chosen = names or (("fig5", "fig9") if model else registry.figure_names())
+    implied = ["fig5", "fig9"] * (model is not None) + [*FIGURES] * (study is not None)
+    chosen = names or implied or registry.figure_names()
     entries = [registry.look_up(name) for name in dict.fromkeys(chosen)]
     if listed:
         print_table((entry.name, entry.title) for entry in entries)
@@ -78,6 +83,9 @@ def figures(
         raise click.UsageError("--model and --data go together.")
     if model is not None and not sampled:
         raise click.UsageError("--model is for fig5, fig6, fig9 and fig10; 'plot' draws a machine.")
+    if study is not None and FIGURES.keys().isdisjoint(chosen):
+        raise click.UsageError(f"--study is for {', '.join(FIGURES)}.")
+    results = None if study is None else chosen_study(load_study(study))
     given: dict[str, Any] = {}
     if model is not None and data is not None:
         given = {"machine": machine_from(model), "data": data_from(data, binarize, table)}
@@ -85,13 +93,14 @@ def figures(
     for entry in entries:
         paths = [str(folder / f"{entry.name}.{suffix}") for suffix in suffixes]
         for path in paths:
-            check_not_input(path, [model or "", data or ""])
+            check_not_input(path, [model or "", data or "", study or ""])
         with showing_progress():
             source = given if entry in sampled else {}
+            source = {"study": results} if entry.name in FIGURES else source
             figure = registry.draw_figure(entry.name, width=width, seed=seed, **source)
             for path in paths:
                 save_figure(figure, path)
-        for name, text in (registry.table_files(entry.name) if tables else {}).items():
+        for name, text in (registry.table_files(entry.name, results) if tables else {}).items():
             with writing(folder / name) as file:
                 file.write(text.encode())
             paths.append(str(folder / name))

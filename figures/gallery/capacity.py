@@ -13,7 +13,7 @@ from matplotlib.ticker import NullLocator
 
 from softdeep import regions
 from softdeep.figures.plots.landscape import Scene
-from softdeep.figures.plots.maps import draw_polygons
+from softdeep.figures.plots.maps import COUNTED, draw_polygons
 from softdeep.figures.plotted import describe
 from softdeep.figures.style import INK, KIND_NAMES, KINDS, new_figure, panels
 from softdeep.regions import Architecture, Machine, SearchResult
@@ -108,7 +108,7 @@ def growth_table() -> Table:
 
 def domains_figure(width: str) -> Figure:
     """Draw one machine on the whole plane, in the box and on the cube."""
-    figure, axes = panels(width, 3, 2.4 if width == "page" else 2.1)
+    figure, axes = panels(width, 3, 2.65 if width == "page" else 2.2)
     names = {"space": r"(a) $\mathbb{R}^2$", "box": "(b) $[0, 1]^2$", "cube": r"(c) $\{0, 1\}^2$"}
     window = Scene.of(DOMAINS_MACHINE, "space", None, None).window.box
     for ax, (domain, name) in zip(axes, names.items(), strict=True):
@@ -117,6 +117,9 @@ def domains_figure(width: str) -> Figure:
         draw_polygons(ax, scene.contents, scene.contents.counted(scene.count), labelled=False)
         scene.finish(ax).set_title(f"{name}: {scene.count.value} regions")
     axes[1].add_artist(Rectangle((0, 0), 1, 1, fill=False, edgecolor=INK, linestyle="--", lw=1.1))
+    fills = {"counts": COUNTED, "does not count": "white"}
+    keys = [Patch(facecolor=fill, edgecolor=INK, label=name) for name, fill in fills.items()]
+    figure.legend(handles=keys, loc="outside lower center", ncols=2)
     return figure
 
 

@@ -11,8 +11,9 @@ from matplotlib.ticker import MaxNLocator
 
 from softdeep.figures import style
 from softdeep.learning import Study, run_study
-from softdeep.learning.study.results import Cell
-from softdeep.learning.study.tables import mean_weight_size
+from softdeep.learning.study import tables
+from softdeep.learning.study.design import QUICK
+from softdeep.learning.study.results import Cell, StudyTable, finished
 
 _FAMILIES = {
     "RBM": style.KINDS["rbm"],
@@ -26,6 +27,11 @@ _FAMILIES = {
 def quick_study() -> Study:
     """Return the quick study, which is run once for all its figures and tables."""
     return run_study(quick=True)
+
+
+def chosen_study(study: Study | None) -> Study:
+    """Return `study` if it is finished, or the quick one for None."""
+    return quick_study() if study is None else finished(study)
 
 
 def _series(cells: list[Cell]) -> list[tuple[str, list[Cell], dict[str, Any]]]:
@@ -81,7 +87,7 @@ def _weights(ax: Axes, cells: list[Cell]) -> None:
     for cell in cells:
         if cell.trials[0].first_gradient and cell.variant.kind == "sdbm":
             pairs, family = list(cell.trials[0].weight_sizes), cell.variant.family
-            sizes = [mean_weight_size(cell, pair) for pair in pairs]
+            sizes = [tables.mean_weight_size(cell, pair) for pair in pairs]
             ax.plot(sizes, label=family, **_FAMILIES[family])[0].set_linestyle("none")
             ax.set_xticks(range(len(pairs)), pairs)
     ax.set(xlabel="pair of layers", ylabel="weight (rms)", ylim=(0, 1.05 * ax.get_ylim()[1]))
@@ -89,19 +95,23 @@ def _weights(ax: Axes, cells: list[Cell]) -> None:
 
 @dataclass(frozen=True)
 class StudyFigure:
-    """A figure of any study, with its title and caption."""
+    """A figure of any study, with its title, caption and table."""
 
     title: str
     caption: str
     panel: Callable[[Axes, list[Cell]], None]
+    table: Callable[[Study], StudyTable]
 
     def draw(self, study: Study, width: str = "page") -> Figure:
         """Return the figure, at the width of a ``"page"`` or a ``"column"``."""
-        groups = study.groups
+        groups, design = study.groups, study.design
+        effort = f"{design.seeds} seeds of {design.updates:,} updates; binarization: none"
+        is_quick = design.groups == QUICK.groups
         columns = min(len(groups), 2 if width == "page" else 1)
         rows = -(-len(groups) // columns)
         with style.paper_style():
-            figure = style.new_figure(width, 2.2 * rows + 0.6)
+            figure = style.new_figure(width, (2.2 if rows <= 2 else 1.9) * rows + 0.8)
+            figure.suptitle("Quick study, " * is_quick + effort, size="small")
             for place, (group, cells) in enumerate(groups.items(), start=1):
                 ax = figure.add_subplot(rows, columns, place)
                 self.panel(ax, cells)
@@ -119,25 +129,29 @@ FIGURES = {
         "Likelihood by architecture and depth",
         "Exact test log-likelihood in nats a row: the mean and standard deviation over seeds. "
         "Every machine has the same number of hidden units, except that a hollow one has as many "
-        "parameters as the sDBM of that depth. The data is binary as it stands.",
+        "parameters as the sDBM of that depth.",
         _likelihood,
+        tables.machine_table,
     ),
     "study-regions": StudyFigure(
         "Regions against likelihood",
         "Each point is one trained machine: its exact test log-likelihood, and its mean exact "
         "number of regions on five planes, each through three test rows.",
         _regions,
+        tables.correlation_table,
     ),
     "study-gradients": StudyFigure(
         "The gradient by layer",
         "The root mean square of the exact, centred gradient of each hidden layer's links to "
         "lower layers, at the start and after a twentieth of the updates (section 4).",
         _gradients,
+        tables.gradient_table,
     ),
     "study-weights": StudyFigure(
         "Trained weights by pair of layers",
         "The root mean square weight of each block of the deepest sDBM. In Algorithm 1 each step "
         "up in either layer of a pair doubles it, from layer 1 on (section 4.1).",
         _weights,
+        tables.weight_table,
     ),
 }

@@ -15,7 +15,7 @@ from softdeep.regions.scalars import Exact
 _PIXELS = 200
 _TERMS = 2e9
 _LABELLED_UP_TO = 300
-_COUNTED = "#a9d3ef"
+COUNTED = "#a9d3ef"
 
 
 def draw_heat_map(ax: Axes, window: Window, temperature: Exact, *, gap: bool) -> None:
@@ -44,7 +44,7 @@ def draw_polygons(
         colours = nx.greedy_color(graph, "smallest_last")
         fills = [FILLS[colours[i]] for i in graph]
     else:
-        fills = [_COUNTED if counts else "white" for counts in counted]
+        fills = [COUNTED if counts else "white" for counts in counted]
     states = _add_polygons(ax, contents, fills)
     if labelled and len(states) <= _LABELLED_UP_TO:
         for corners, state in zip(contents.tiles.polygons, states, strict=True):

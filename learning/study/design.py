@@ -58,7 +58,17 @@ FULL = Design(
     ais_steps=1000,
     chain_sweeps=2000,
 )
-QUICK = Design((("bars-and-stripes:3", 12),), (3,), (), (0.1, 0.3), (1e-3,), 3, 1500, 200, 500)
+QUICK = Design(
+    groups=(("bars-and-stripes:3", 12),),
+    depths=(2, 3, 4),
+    matched_depths=(),
+    rates=(0.1, 0.3),
+    l2s=(1e-3,),
+    seeds=3,
+    updates=1500,
+    ais_steps=200,
+    chain_sweeps=500,
+)
 
 
 @dataclass(frozen=True)

@@ -83,24 +83,28 @@ class Study:
         """Return what came out, as sentences computed from the results."""
         from softdeep.learning.study.findings import findings  # It imports this module.
 
-        return findings(self._finished())
+        return findings(finished(self))
 
     def tables(self) -> list[StudyTable]:
         """Return the results as tables of text."""
         from softdeep.learning.study.tables import tables  # It imports this module.
 
-        return tables(self._finished())
-
-    def _finished(self) -> "Study":
-        if len(self.cells) != self.design.n_cells:
-            raise InputError(
-                f"this study has {len(self.cells)} of its {self.design.n_cells} machines; run it "
-                "again with the same file to finish it"
-            )
-        return self
+        return tables(finished(self))
 
     def __repr__(self) -> str:
         return f"<Study of {len(self.cells)} machines, {self.design.seeds} seeds each>"
+
+
+def finished(study: Study) -> Study:
+    """Return `study`, or refuse it if any of its machines is missing."""
+    if not isinstance(study, Study):
+        raise InputError(f"expected a Study, as from load_study or run_study, got {shown(study)}")
+    if len(study.cells) != study.design.n_cells:
+        raise InputError(
+            f"this study has {len(study.cells)} of its {study.design.n_cells} machines; run it "
+            "again with the same file to finish it"
+        )
+    return study
 
 
 def _checksum(design: Any, cells: Any) -> str:

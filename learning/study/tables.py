@@ -15,7 +15,14 @@ def tables(study: Study) -> list[StudyTable]:
         StudyTable(group, _MAIN + _MAIN_END, tuple(map(_main_row, cells)))
         for group, cells in study.groups.items()
     ]
-    return [*main, _differences(study), _correlations(study), _weights(study), _gradients(study)]
+    across = _differences, correlation_table, weight_table, gradient_table
+    return [*main, *(table(study) for table in across)]
+
+
+def machine_table(study: Study) -> StudyTable:
+    """Return the tables of all the groups as one."""
+    rows = ((group, *_main_row(cell)) for group, cells in study.groups.items() for cell in cells)
+    return StudyTable("Every machine", ("Group", *_MAIN, *_MAIN_END), tuple(rows))
 
 
 def _main_row(cell: Cell) -> tuple[str, ...]:
@@ -48,7 +55,8 @@ def _differences(study: Study) -> StudyTable:
     )
 
 
-def _correlations(study: Study) -> StudyTable:
+def correlation_table(study: Study) -> StudyTable:
+    """Return how well each count of regions predicts the likelihood."""
     rows = (
         (group, where, *("" if r is None else f"{r:+.2f}" for r in correlations(cells, measure)))
         for group, cells in study.groups.items()
@@ -72,7 +80,8 @@ def mean_weight_size(cell: Cell, pair: str) -> float:
     return sum(trial.weight_sizes[pair] for trial in cell.trials) / len(cell.trials)
 
 
-def _weights(study: Study) -> StudyTable:
+def weight_table(study: Study) -> StudyTable:
+    """Return the size of each block in the deepest machines."""
     pairs = [f"{k},{l}" for k in range(max(study.design.depths) + 1) for l in range(k)]
 
     def size(cell: Cell, pair: str) -> str:
@@ -89,7 +98,8 @@ def _weights(study: Study) -> StudyTable:
     )
 
 
-def _gradients(study: Study) -> StudyTable:
+def gradient_table(study: Study) -> StudyTable:
+    """Return the size of each layer's gradient in the deepest machines."""
     layers = [f"Layer {k + 1}" for k in range(max(study.design.depths))]
     return StudyTable(
         "Root mean square exact gradient of each layer's links to lower layers",

@@ -1,12 +1,16 @@
 import csv
 import socket
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
-from softdeep import regions
+from softdeep import learning, regions
 from softdeep.cli import main
+from softdeep.learning.study.results import save_study
+
+STUDY = Path(__file__).parents[2] / "docs" / "study.json"
 
 
 @pytest.fixture(autouse=True)
@@ -35,6 +39,26 @@ def test_figures_samples_a_given_machine():
     assert [round(float(row["value"])) for row in rows] == [1, 0, 1] * 100
 
 
+def test_figures_draws_a_stored_study_with_its_numbers_and_tables():
+    assert main(["figures", "--study", str(STUDY), "--width", "column", "--csv", "--tables"]) == 0
+    assert len(list(Path("plots").glob("study-*"))) == len(list(Path("plots").iterdir())) == 16
+    cells = learning.load_study(STUDY).cells
+    trials = [trial for cell in cells if cell.variant.family == "DBM" for trial in cell.trials]
+    matched = points("plots/study-regions.csv", "DBM, as many parameters as the sDBM")
+    assert sorted(points("plots/study-regions.csv", "DBM") + matched) == sorted(
+        (trial.regions_on_planes, trial.test) for trial in trials
+    )
+    assert Path("plots/study-likelihood.md").read_text("utf-8").count("hidden units") == len(cells)
+
+
+def test_an_unfinished_study_is_not_drawn(capsys):
+    study = learning.load_study(STUDY)
+    save_study(replace(study, cells=study.cells[:20]), "part.json")
+    assert main(["figures", "--study", "part.json"]) == 2
+    assert "20 of its 56 machines" in capsys.readouterr().err
+    assert not Path("plots").exists()
+
+
 def test_plot_draws_a_slice_with_points(capsys):
     Path("rows.csv").write_text("0.5,0.5,0.5\n")
     slice_ = ["--domain", "segment:0,0,0:1,1,1", "--points", "rows.csv"]
@@ -50,6 +74,8 @@ def test_plot_draws_a_slice_with_points(capsys):
         ("figures fig1 fig0", "no figure 'fig0'"),
         ("figures fig5 --model gbm:2", "go together"),
         ("figures fig2 --model gbm:2 --data parity:3", "is for fig5"),
+        ("figures fig2 --study rows.csv", "is for study-likelihood"),
+        ("figures --study rows.csv", "not the file of a study"),
         ("plot bundle:3,1", "a line, a segment or a plane"),
         ("plot gbm:2 --out plot.jpg", "end the name with"),
         ("plot gbm:2 --window 3", "two corners"),

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from softdeep import learning, regions
+from softdeep import figures, learning, regions
 from softdeep.figures.learning.study import FIGURES
 from softdeep.learning.study import comparisons, design, measures, running
 from softdeep.learning.training.trainer import Trainer
@@ -142,6 +142,17 @@ def test_a_changed_figure_is_refused_and_a_changed_layout_is_not(published, tmp_
     path.write_text(json.dumps(stored))
     with pytest.raises(regions.InputError, match="checksum does not match"):
         learning.load_study(path)
+
+
+def test_a_figure_names_the_effort_of_its_study(published):
+    full = figures.draw_figure("study-weights", study=published)
+    assert full.get_suptitle() == "5 seeds of 8,000 updates; binarization: none"
+    quick = learning.run_study(quick=True, seeds=2, updates=3)
+    title = figures.draw_figure("study-weights", study=quick).get_suptitle()
+    assert title.startswith("Quick study, 2 seeds of 3 updates")
+    for name, study in (("fig1", published), ("study-weights", "study.json")):
+        with pytest.raises(regions.InputError, match=r"[Ss]tudy"):
+            figures.draw_figure(name, study=study)
 
 
 def test_the_figures_plot_the_results(published):
