@@ -1,6 +1,7 @@
 """Tables as aligned text, Markdown or LaTeX. Whatever a cell holds comes out as text."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Sequence
 
 from softdeep.regions import InputError
@@ -27,9 +28,16 @@ _LATEX = {c: f"\\{c}" for c in "&%$#_{}"} | {
     "≤": r"$\le$",
     "≥": r"$\ge$",
     "≈": r"$\approx$",
-    "η": r"$\eta$",
-    "σ": r"$\sigma$",
 }
+# pdfLaTeX takes accented Latin letters as they are, but stops at the signs below.
+_GREEK = (
+    "αalpha βbeta γgamma δdelta εvarepsilon ζzeta ηeta θtheta ιiota κkappa λlambda μmu νnu ξxi "
+    "πpi ρrho σsigma τtau υupsilon φvarphi χchi ψpsi ωomega ΓGamma ΔDelta ΘTheta ΛLambda ΞXi ΠPi "
+    "ΣSigma ΥUpsilon ΦPhi ΨPsi ΩOmega"
+)
+_LATEX |= {word[0]: f"$\\{word[1:]}$" for word in _GREEK.split()}
+_LATEX |= {c: f"$_{digit}$" for digit, c in enumerate("₀₁₂₃₄₅₆₇₈₉")}
+_LATEX |= {c: f"$^{digit}$" for digit, c in enumerate("⁰¹²³⁴⁵⁶⁷⁸⁹")}
 
 
 def format_table(header: Sequence[str], rows: Iterable[Sequence[str]], style: str = "text") -> str:
@@ -84,4 +92,5 @@ def _escaped(text: str, style: str) -> str:
         return text
     if power := re.fullmatch(r"([≤≥] )?2\^([\d.]+)", text):
         return f"{_escaped(power[1] or '', style)}$2^{{{power[2]}}}$"
-    return "".join(_LATEX.get(c, c) for c in text)
+    spelled = "".join(_LATEX.get(c, c) for c in unicodedata.normalize("NFC", text))
+    return re.sub("([A-Za-z])\u0302", r"\\^{\1}", spelled)
