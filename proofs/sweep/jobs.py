@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from fractions import Fraction
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -19,7 +20,10 @@ Values = dict[str, Any]
 
 @dataclass(frozen=True)
 class Task:
-    """One run. `name` stands for all that its result depends on."""
+    """One run. `name` stands for all that its result depends on.
+
+    A task that shares a disk with the sweep has a `checkpoint`, from which training resumes.
+    """
 
     name: str
     job: str
@@ -27,6 +31,7 @@ class Task:
     seed: int
     values: Values
     data: PackedData | None = None
+    checkpoint: Path | None = None
 
 
 @dataclass(frozen=True)
@@ -49,6 +54,7 @@ class Job:
     results: tuple[str, ...]
     run: Callable[[Task], Outcome]
     machine_suffix: str = ""
+    is_resumable: bool = False
 
 
 def _count(task: Task) -> Outcome:
@@ -124,6 +130,7 @@ def _train(task: Task) -> Outcome:
         values["hidden"],
         values["kind"],
         record_every=max(1, values["updates"]),
+        checkpoint=task.checkpoint,
         rng=task.seed,
         **settings,
     ).machine
@@ -189,5 +196,6 @@ JOBS = {
         ),
         run=_train,
         machine_suffix=".npz",
+        is_resumable=True,
     ),
 }

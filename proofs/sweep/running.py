@@ -1,11 +1,12 @@
 """Running a plan: do the tasks that have no result yet, and record each as it ends."""
 
-from contextlib import ExitStack, closing
-from dataclasses import dataclass
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from softdeep.proofs.sweep import cluster, local
-from softdeep.proofs.sweep.jobs import Task
+from softdeep.proofs.sweep.jobs import JOBS, Task
 from softdeep.proofs.sweep.plan import Plan
 from softdeep.proofs.sweep.results import OK, Results, Row, alone_in
 from softdeep.proofs.sweep.worker import perform
@@ -52,6 +53,8 @@ def run_plan(
         tasks = [task for task in plan.tasks if not results.is_done(task)]
         n_resumed = len(plan.tasks) - len(tasks)
         results.rewrite(plan.tasks)
+        if client is None and JOBS[plan.job].is_resumable:
+            tasks = stack.enter_context(_with_checkpoints(tasks, folder / "checkpoints"))
         outcomes = (
             local.on_processes(perform, tasks, workers or local.available_cores())
             if client is None
@@ -61,6 +64,8 @@ def run_plan(
             report_progress("running tasks", n_resumed / len(plan.tasks))
             for done, (task, outcome) in enumerate(outcomes, start=n_resumed + 1):
                 results.add(task, outcome)
+                if task.checkpoint is not None and outcome.error is None:
+                    task.checkpoint.unlink(missing_ok=True)
                 report_progress("running tasks", done / len(plan.tasks))
         results.rewrite(plan.tasks)
     notes = results.notes
@@ -68,3 +73,14 @@ def run_plan(
         notes.append(f"{others} rows of {results.path} are not of this sweep; they stay at its end")
     rows = [results.rows[task.name] for task in plan.tasks]
     return Sweep(plan, results.path, rows, n_resumed, notes)
+
+
+@contextmanager
+def _with_checkpoints(tasks: list[Task], folder: Path) -> Iterator[list[Task]]:
+    """Yield the tasks, each with a file in `folder`, which is removed if it is left empty."""
+    make_folder(folder)
+    try:
+        yield [replace(task, checkpoint=folder / f"{task.name}.npz") for task in tasks]
+    finally:
+        with suppress(OSError):
+            folder.rmdir()

@@ -5,6 +5,7 @@ import os
 import shutil
 import signal
 import socket
+from functools import partial
 from pathlib import Path
 from unittest import mock
 
@@ -18,6 +19,7 @@ from hypothesis import strategies as st
 from softdeep import learning, regions
 from softdeep.cli import main
 from softdeep.figures.sweep import draw_sweep
+from softdeep.learning.training.trainer import Trainer
 from softdeep.proofs.sweep import cluster, local, worker
 from softdeep.proofs.sweep.jobs import Task
 from softdeep.proofs.sweep.plan import read_plan
@@ -176,6 +178,26 @@ def test_a_training_sweep_scores_the_machines_that_it_saves(plan, ran, tmp_path)
     assert run_plan(plan(text), tmp_path / "out").n_resumed == 3
     np.savez(tmp_path / "=rows.npz", train=1 - rows[:30], valid=rows[30:40], test=rows[40:])
     assert run_plan(plan(text), tmp_path / "out").n_resumed == 0
+
+
+def test_a_training_task_that_was_under_way_goes_on_from_its_checkpoint(plan, ran, tmp_path):
+    text = 'job = "train"\n[parameters]\ndata = "parity:3"\nhidden = [2, 2]\nupdates = 20'
+    step, train, made = Trainer.step, partial(learning.train, checkpoint_seconds=0), []
+
+    def counted(trainer):
+        made.append(trainer.update)
+        if len(made) == 13:
+            raise KeyboardInterrupt
+        step(trainer)
+
+    with mock.patch.object(Trainer, "step", counted), mock.patch.object(learning, "train", train):
+        with pytest.raises(KeyboardInterrupt):
+            run_plan(plan(text), tmp_path / "broken")
+        (resumed,) = run_plan(plan(text), tmp_path / "broken").rows
+    assert made == [*range(13), *range(12, 20)]
+    (whole,) = run_plan(plan(text), tmp_path / "whole").rows
+    assert resumed | {"seconds": ""} == whole | {"seconds": ""}
+    assert {path.name for path in (tmp_path / "broken").iterdir()} == {"results.csv", "machines"}
 
 
 def test_ranges_follow_their_laws(plan):
