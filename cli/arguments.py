@@ -21,6 +21,7 @@ from softdeep.regions.machines.layers import check_depth
 from softdeep.regions.scalars import Exact, parse_number, shown
 
 _BUILT_IN = re.compile(r"(?:gbm:|bundle:(\d+),)(\d+)(:rescaled)?", re.ASCII)
+_PICKED = re.compile(r"(.+)@(\d{1,12}(?:,\d{1,12})*)", re.ASCII)
 _HOPELESS_DEPTH = 64
 _SLICES = {"line": (regions.Line, 2), "segment": (regions.Segment, 2), "plane": (regions.Plane, 3)}
 
@@ -115,22 +116,41 @@ def points_from(source: str, **options: Any) -> Array:
     return rows
 
 
+def domain_source(domain: str) -> tuple[str, list[int]]:
+    """Return what follows the kind in ``--domain``, and the rows that ``@1,5,9`` picks from it."""
+    rest = domain.partition(":")[2]
+    if (match := _PICKED.fullmatch(rest)) and not os.path.exists(rest):
+        return match[1], [int(number) for number in match[2].split(",")]
+    return rest, []
+
+
+def _rows_of_domain(domain: str, table: Mapping[str, Any]) -> Array:
+    source, picked = domain_source(domain)
+    rows = points_from(source, **table)
+    if not all(1 <= number <= len(rows) for number in picked):
+        raise InputError(f"the rows of {source} run from 1 to {len(rows):,}, got {shown(picked)}")
+    return rows[[number - 1 for number in picked]] if picked else rows
+
+
 def domain_from(text: str, table: Mapping[str, Any]) -> Domain:
     """Return the domain that ``--domain`` names; `table` has the options for a file of points."""
     kind, colon, rest = text.partition(":")
     if text in ("space", "box", "cube"):
         return text
     if kind == "points" and rest:
-        return regions.Points(points_from(rest, **table))
+        return regions.Points(_rows_of_domain(text, table))
     if colon and (kind == "box" or kind in _SLICES):
         build, needed = _SLICES.get(kind, (regions.Box, 2))
         points: Any
-        if ":" not in rest or os.path.exists(rest):
-            points = points_from(rest, **table)
+        hint = ""
+        if ":" not in rest or os.path.exists(rest) or domain_source(text)[1]:
+            points = _rows_of_domain(text, table)
+            example = ",".join(map(str, range(1, needed + 1)))
+            hint = f"; pick rows as in {kind}:DATA@{example}" * (len(points) > needed)
         else:
             points = [point_from(part, "--domain") for part in rest.split(":")]
         if len(points) != needed:
-            raise InputError(f"--domain {kind} needs {needed} points, got {len(points)}")
+            raise InputError(f"--domain {kind} needs {needed} points, got {len(points)}{hint}")
         domain: Domain = build(*points)
         return domain
     raise InputError(

@@ -27,6 +27,7 @@ _LINE = re.compile(
     rf"(?P<kind>{_KIND})(?:\s*[:,;]\s*|\s+)[(\[]?(?P<sizes>{_SIZES})[)\]]?(?:[\s,;]+(?P<name>[^\d\s,;+.−-].*?))?[\s,;]*",
     re.IGNORECASE,
 )
+_HEADER_ROW = re.compile(r"\W*(kind|links|architecture)\W+layers(\W+name)?\W*", re.IGNORECASE)
 
 
 def parse_architecture(kind: str, layers: str, name: str | None = None) -> Architecture:
@@ -63,9 +64,10 @@ def read_architectures(path: PathLike) -> list[Architecture]:
 
 
 def _from_lines(text: str) -> list[Architecture]:
-    found = []
+    found: list[Architecture] = []
     for n, line in enumerate(re.split(r"\r\n|\r|\n", text), start=1):
-        if (kept := re.sub(r'(^"?|\s)#.*', "", line)).strip(' \t,;"\xa0'):
+        kept = re.sub(r'(^"?|\s)#.*', "", line)
+        if kept.strip(' \t,;"\xa0') and (found or not _HEADER_ROW.fullmatch(kept)):
             try:
                 found.append(parse_line(kept))
             except InputError as error:

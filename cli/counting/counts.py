@@ -62,13 +62,15 @@ def count(
       segment:P:Q      between two points
       plane:P:Q:R      through three points
       points:DATA      the rows of a table, or of data as in 'softdeep train'
-    The points of a box or a slice may be the rows of a table too, as in plane:FILE.
+    The points of a box or a slice may be the rows of a table too, as in plane:FILE, or some rows of
+    any data, counted from 1, as in plane:DATA@1,5,9.
     """
     from softdeep import regions
     from softdeep.cli.arguments import (
         check_not_input,
         check_within_reach,
         domain_from,
+        domain_source,
         machine_from,
     )
     from softdeep.cli.counting import output
@@ -79,7 +81,7 @@ def count(
     machine, where = machine_from(model), domain_from(domain, table)
     if certificate is not None:
         check_certifiable(where)
-        check_not_input(certificate, [model, domain.partition(":")[2]])
+        check_not_input(certificate, [model, domain_source(domain)[0]])
     with showing_progress():
         with catching_ctrl_c() as pressed:
             result = regions.count_regions(
@@ -168,8 +170,8 @@ def chambers(file: str, table: dict[str, Any], as_json: bool) -> None:
     """Count the chambers of an arrangement of hyperplanes, exactly.
 
     FILE is a table with a row a_1, ..., a_d, c for each hyperplane a.v + c = 0. Numbers may be
-    integers, decimals or fractions, and are taken exactly as written. FILE may also be an .ine
-    file of cdd or lrs, whose rows put c first.
+    integers, decimals or fractions, and are taken exactly as written. FILE may also hold one
+    matrix, as a .npy or .mat file does, or be an .ine file of cdd or lrs, whose rows put c first.
     """
     from softdeep import regions
     from softdeep.cli.arguments import print_notes

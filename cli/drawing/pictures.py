@@ -141,7 +141,7 @@ def plot(
     """Draw a machine's regions, its free energy or its network.
 
     MODEL and D are as in 'softdeep count'. With more than two visible units, D must be a line, a
-    segment or a plane, as in plane:FILE for the plane through a table's three rows.
+    segment or a plane, as in plane:DATA@1,5,9 for the plane through those rows of the data.
     """
     from softdeep.cli import arguments
     from softdeep.figures import save_figure
@@ -157,13 +157,14 @@ def plot(
         raise click.UsageError("--window needs two corners, as in -1:2 or 0,0:1,2.")
     format_of(out)
     paths = list(dict.fromkeys([out, *[f"{os.path.splitext(out)[0]}.csv"] * csv]))
+    source, picked = arguments.domain_source(domain)
     for path in paths:
-        arguments.check_not_input(path, [model, domain.partition(":")[2], points or ""])
+        arguments.check_not_input(path, [model, source, points or ""])
     machine, options = arguments.machine_from(model), dict[str, Any]()
     if show != "network":
         # The few rows that span a slice have no splits.
         spanning = {name: value for name, value in table.items() if name != "split"}
-        is_data = domain.startswith("points:")
+        is_data = picked or domain.startswith("points:")
         options["domain"] = arguments.domain_from(domain, table if is_data else spanning)
     if window is not None:
         options["window"] = Box(*(arguments.point_from(p, "--window") for p in window.split(":")))

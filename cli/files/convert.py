@@ -93,12 +93,12 @@ def convert(
     softdeep convert gbm:3 m.ine && redund m.ine
     """
     from softdeep import regions
-    from softdeep.cli.arguments import check_not_input, domain_from, machine_from
+    from softdeep.cli.arguments import check_not_input, domain_from, domain_source, machine_from
     from softdeep.regions.formats.named_arrays import Naming
 
     keys = ("weights", "biases", "rows", "spins")
     naming = Naming(visible=named["visible"], **{key: named[key] for key in keys})
-    check_not_input(out, [model, (domain or "").partition(":")[2]])
+    check_not_input(out, [model, domain_source(domain or "")[0]])
     is_matrix = naming.visible is not None
     machine = machine_from(model, naming, table if is_matrix or domain is None else {})
     where = None if domain is None else domain_from(domain, {} if is_matrix else table)

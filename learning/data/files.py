@@ -24,6 +24,7 @@ from softdeep.regions.scalars import shown
 MAX_BYTES = 2_000_000_000
 
 _IDX_TYPES = {0x08: "u1", 0x09: "i1", 0x0B: ">i2", 0x0C: ">i4", 0x0D: ">f4", 0x0E: ">f8"}
+_LABEL_NAMES = {"label", "labels", "class", "target"}
 _SILHOUETTE_KEYS = {"train": "train_data", "valid": "val_data", "test": "test_data"}
 
 
@@ -123,8 +124,11 @@ def _from_named(arrays: dict[str, Array]) -> Contents:
 
 
 def _square(rows: Array) -> tuple[int, int] | None:
-    side = math.isqrt(rows.shape[1])
-    return (side, side) if side * side == rows.shape[1] else None
+    return (side, side) if (side := _side(rows.shape[1])) else None
+
+
+def _side(area: int) -> int | None:
+    return side if (side := math.isqrt(area)) ** 2 == area else None
 
 
 def _from_text(data: bytes, may_be_grey: bool, options: Mapping[str, Any]) -> Contents:
@@ -141,7 +145,25 @@ def _from_text(data: bytes, may_be_grey: bool, options: Mapping[str, Any]) -> Co
         except InputError as not_numbers:
             raise (not_numbers if may_be_grey else not_bits) from None
         if not may_be_grey:
-            raise InputError(f"{not_bits}. {ADVICE}") from None
+            remark = _label_remark(table).capitalize()
+            raise InputError(". ".join(filter(None, [str(not_bits), remark, ADVICE]))) from None
     if not table.rows.size:
         raise InputError("this file holds no rows")
-    return Contents({"train": table.rows}, notes=table.notes)
+    remark = _label_remark(table)
+    return Contents({"train": table.rows}, notes=(*table.notes, *[remark] * bool(remark)))
+
+
+def _label_remark(table: Table) -> str:
+    """Return a warning if the first or the last column looks like the rows' classes."""
+    width = table.rows.shape[1]
+    if width < 2:
+        return ""
+    highest = table.rows.max(axis=0)
+    for j, way_out in ((0, "--index leaves it out"), (width - 1, "delete it")):
+        name = table.names[j].strip().lower() if len(table.names) == width else ""
+        is_alone = width > 2 and np.flatnonzero(highest > 1).tolist() == [j]
+        # As in the usual CSV copies of MNIST: a class from 0 to 9 beside a square of 8-bit grey.
+        is_beside_image = _side(width - 1) and 1 < highest[j] < 100 < highest.max()
+        if name in _LABEL_NAMES or is_alone or is_beside_image:
+            return f"column {j + 1} may hold labels, and is read as data; if it does, {way_out}"
+    return ""

@@ -5,18 +5,18 @@ from typing import Any
 
 from softdeep.regions.arrays import Array
 from softdeep.regions.errors import InputError
-from softdeep.regions.formats.files import MAX_TEXT_BYTES, PathLike, as_path, reading, text_pieces
+from softdeep.regions.formats.files import MAX_TEXT_BYTES, PathLike, as_path, reading
 from softdeep.regions.formats.ine import is_ine, parse_ine
-from softdeep.regions.formats.table import table_in
+from softdeep.regions.formats.table import table_in, table_text
 from softdeep.regions.formats.tables.options import Options
 
 
 def read_arrangement(path: PathLike, **options: Any) -> tuple[Array, list[str]]:
     """Return a row ``a_1, …, a_d, c`` for each hyperplane, and notes on how they were read."""
-    checked = Options(**options)
+    given = Options(**options)
     with reading(path) as file:
-        pieces = text_pieces(file, MAX_TEXT_BYTES)
-        first = next(pieces)
+        pieces, checked = table_text(file, given, MAX_TEXT_BYTES)
+        first = next(pieces, "")
         # Read as a table, the rows of an .ine file would have their constant in the wrong place.
         if is_ine(first) or as_path(path).suffix.lower() == ".ine":
             if options.keys() - {"shortest_decimals"}:

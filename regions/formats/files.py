@@ -39,10 +39,9 @@ _NOT_TEXT = {
         "this is a spreadsheet or an archive, and not text; save the table in it as CSV"
     ),
     (b"\x93NUMPY", b"MATLAB 5.0 MAT-file", b"MATLAB 7.3 MAT-file"): (
-        "this file holds arrays, and a text table is needed here; write one with numpy.savetxt "
-        "or MATLAB's writematrix"
+        "this file holds arrays, and text is needed here; if it is gzipped, unzip it"
     ),
-    (b"\x89HDF",): "this is an HDF5 file; save its arrays as .npz or .safetensors",
+    (b"\x89HDF",): "this is an HDF5 file; save its arrays as .npz, .safetensors or with -v7",
 }
 
 
@@ -100,7 +99,10 @@ def text_pieces(file: BinaryIO, max_bytes: int) -> Iterator[str]:
             raise too_large
         text = decoder.decode(block, final=not block)
         if "\0" in text:
-            raise InputError("this is not a text file; if it is UTF-16, save it as UTF-8")
+            raise InputError(
+                "this is not a text file; if it is UTF-16, save it as UTF-8, and if it is from "
+                "MATLAB or Octave, save it with -v7"
+            )
         yield text
         if size is not None and size > _BLOCK:
             report_progress("reading", file.tell() / size)

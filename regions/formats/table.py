@@ -4,16 +4,20 @@ Nothing is skipped without a note, and a table that can be read in two ways is r
 """
 
 import io
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import chain
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 
 from softdeep.regions.arrays import Array
+from softdeep.regions.errors import InputError
+from softdeep.regions.formats.containers import is_container, read_arrays
+from softdeep.regions.formats.containers.octave import is_octave
 from softdeep.regions.formats.files import PathLike, reading, text_pieces
 from softdeep.regions.formats.tables.frame import Frame
+from softdeep.regions.formats.tables.from_arrays import as_text
 from softdeep.regions.formats.tables.grid import Grid, read_grid
 from softdeep.regions.formats.tables.layout import Layout
 from softdeep.regions.formats.tables.lines import Line, content_lines
@@ -55,6 +59,8 @@ class Table:
 def read_table(path: PathLike, **options: Any) -> Table:
     """Return the numbers in a text file, which may be gzipped, each exactly as written.
 
+    A .npy, .npz, .mat or .safetensors file with one vector or matrix in it is a table too.
+
     Parameters
     ----------
     numbers
@@ -68,7 +74,16 @@ def read_table(path: PathLike, **options: Any) -> Table:
     """
     checked = Options(**options)
     with reading(path) as file:
-        return table_in(text_pieces(file, MAX_TABLE_BYTES), checked)
+        return table_in(*table_text(file, checked, MAX_TABLE_BYTES))
+
+
+def table_text(file: BinaryIO, options: Options, max_bytes: int) -> tuple[Iterator[str], Options]:
+    """Return the pieces of a table's text, and the options for it; an array is spelled out."""
+    # Looking ahead leaves a pipe unread, so that text is never held whole.
+    is_arrays = isinstance(file, io.BufferedReader) and is_container(file.peek(128)[:128])
+    if is_arrays and (arrays := read_arrays(file)) is not None:
+        return as_text(arrays, options)
+    return text_pieces(file, max_bytes), options
 
 
 def parse_table(text: str, **options: Any) -> Table:
@@ -84,7 +99,11 @@ def parse_table(text: str, **options: Any) -> Table:
 
 def table_in(pieces: Iterable[str], options: Options) -> Table:
     """Return the table in consecutive pieces of text."""
-    blocks = content_lines(pieces, options.skip_lines)
+    pieces = iter(pieces)
+    first = next(pieces, "")
+    if is_octave(first[:128].encode(errors="replace")):
+        raise InputError("this holds Octave's variables, and is no plain table; save it with -v7")
+    blocks = content_lines(chain([first], pieces), options.skip_lines)
     head: list[Line] = []
     while len(head) < _HEAD and (block := next(blocks, None)):
         head += block

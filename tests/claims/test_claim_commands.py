@@ -108,7 +108,14 @@ def test_search_and_table_take_blocks_and_masks(run):
 
 
 def test_a_list_of_architectures_as_people_type_it(run):
-    lines = ["\ufeff# mine", "sDBM 1 2 2", "", '"dbm","1,5,2",wide  # a comment', "rbm;2;4;"]
+    lines = [
+        "\ufeff# mine",
+        "Kind,Layers,Name",
+        "sDBM 1 2 2",
+        "",
+        '"dbm","1,5,2",wide  # a comment',
+        "rbm;2;4;",
+    ]
     text = "\r\n".join([*lines, "sdbm (1, 3, 3)"])
     Path("list.txt").write_text(text, "utf-8", newline="")
     rows = run("table list.txt --json")["architectures"]
@@ -135,6 +142,14 @@ def test_a_huge_bound_is_rounded_up_and_says_so(run):
 def test_a_name_stays_text_in_a_table(style, expected):
     table = format_table(["name"], [["a|b <i> $x_1$ \\end\n"]], style)
     assert expected in table
+
+
+def test_signs_that_would_stop_pdflatex_are_spelled_out():
+    table = format_table(["F̂ − F", "τ"], [["N₁ Λ", "R² cafe\u0301"]], "latex")
+    assert [" ".join(line.split()) for line in table.splitlines()[2:5:2]] == [
+        r"\^{F} $-$ F & $\tau$ \\",
+        r"N$_1$ $\Lambda$ & R$^2$ café \\",
+    ]
 
 
 @pytest.mark.parametrize(

@@ -49,6 +49,7 @@ def test_figures_draws_a_stored_study_with_its_numbers_and_tables():
         (trial.regions_on_planes, trial.test) for trial in trials
     )
     assert Path("plots/study-likelihood.md").read_text("utf-8").count("hidden units") == len(cells)
+    assert all(path.read_bytes().isascii() for path in Path("plots").glob("*.tex"))
 
 
 def test_an_unfinished_study_is_not_drawn(capsys):

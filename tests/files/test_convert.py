@@ -173,7 +173,7 @@ def test_the_options_for_tables_reach_the_reader(run, tmp_path):
 )
 def test_a_refused_conversion_harms_no_file(run, tmp_path, command, message):
     regions.save(regions.rbm([["1/3"]]), "m.json")
-    (tmp_path / "old.mat").write_text("# Created by Octave")
+    (tmp_path / "old.mat").write_text("Octave-1-L\0")
     before = {path: path.read_bytes() for path in tmp_path.iterdir()}
     output = run(command, status=2)
     assert message in output.err

@@ -34,6 +34,8 @@ _TABLE = b'Title\n,a,b,c\n0,1,"0,5",-3 # remark\n1,1/10,True,2e3\n'
 _BITS = np.eye(4, dtype=np.uint8)
 _IDX = bytes([0, 0, 8, 3, 0, 0, 0, 4, 0, 0, 0, 2, 0, 0, 0, 2]) + _BITS.tobytes()
 _SPLITS = dict.fromkeys(["train_data", "val_data", "test_data"], _BITS)
+_SPARSE = scipy.sparse.csr_array(_BITS)
+_OCTAVE = (DATA / "octave.mat").read_bytes()
 _SHAPES = b'[{"name": "a", "layers": [1, 2], "links": {"1,0": [[1], [0]]}}]'
 
 
@@ -63,6 +65,9 @@ READERS = {
     "idx": (learning.load_data, _IDX),
     "amat": (learning.load_data, b"1 0 0 1\n0 1 1 1\n"),
     "npy data": (learning.load_data, written(np.save, _BITS * 1.0)),
+    "sparse data": (learning.load_data, written(scipy.sparse.save_npz, _SPARSE)),
+    "octave": (lambda p: regions.load(p, weights=["W"], rows="lower"), _OCTAVE),
+    "array as a table": (read_arrangement, written(np.save, _BITS * 0.1)),
     "silhouettes": (learning.load_data, mat_bytes(_SPLITS)),
     "points": (lambda p: read_points(str(p)), gzipped(written(np.save, _BITS * 0.5))),
     "checkpoint": (learning.load_checkpoint, (DATA / "checkpoint1.npz").read_bytes()),

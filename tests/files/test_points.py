@@ -83,7 +83,26 @@ def test_a_plot_takes_a_folder_and_writes_over_none_of_its_splits(run):
 def test_arrays_are_named_as_such_where_only_text_will_do(run, name):
     header = b"MATLAB 5.0 MAT-file" * (name == "mat")
     Path("a").write_bytes(header + FILES[name][len(header) :])
-    assert "this file holds arrays" in run("chambers a", 2).err
+    assert "this file holds arrays" in run("table a", 2).err
+
+
+def test_a_slice_goes_through_the_rows_that_are_picked(run):
+    Path("rows").write_bytes(FILES["npz"])
+
+    def pieces(domain):
+        return json.loads(run(f"count m.json --json --regions --domain {domain}").out)["regions"]
+
+    assert pieces("plane:rows@4,1,2") == pieces("plane:1,1,1,1:0,0,1,1:1,0,1,0")
+    assert counted(run, "rows@1,3")[0] == 1
+    assert counted(run, "parity:4@7")[0] == 1
+    assert "plane:DATA@1,2,3" in run("count m.json --domain plane:rows", 2).err
+    for picked in ("0,1", "1,5"):
+        assert "run from 1 to 4" in run(f"count m.json --domain line:rows@{picked}", 2).err
+    assert "from 1 to 1" in run("plot m.json --domain line:rows@1,2 --split test", 2).err
+    Path("ends.csv").write_bytes(FILES["text"])
+    assert (
+        "is an input" in run("plot m.json --domain line:ends.csv@1,2 --out ends.pdf --csv", 2).err
+    )
 
 
 def test_a_spreadsheet_is_named_as_one(run):

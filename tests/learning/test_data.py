@@ -1,4 +1,5 @@
 import hashlib
+import re
 import threading
 from functools import partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
@@ -244,3 +245,23 @@ def test_the_users_folder_replaces_downloads(served, tmp_path, monkeypatch):
     served[0].parent.rename(tmp_path / "toy")
     assert (learning.load_data("toy").train == ROWS).all()
     assert served[1] == []
+
+
+@pytest.mark.parametrize(
+    ("text", "remark"),
+    [
+        ("label,a,b\n1,0,1\n0,1,1", "column 1 may hold labels.*--index"),
+        ("0,1,1,3\n1,1,0,7", "column 4 may hold labels.*delete it"),
+        ("7,0,255,3,0\n2,0,0,200,9", "column 1 may hold labels"),
+        ("0,255,3,0,7\n0,0,200,9,2", "column 5 may hold labels"),
+        ("7,0,255,3\n2,0,0,200", None),
+        ("a,b,c\n1,0,1\n0,1,1", None),
+    ],
+)
+def test_a_column_of_labels_is_not_taken_for_data_in_silence(tmp_path, text, remark):
+    (path := tmp_path / "rows.csv").write_text(text)
+    notes = " ".join(learning.load_data(path, binarize="threshold:0").notes)
+    assert re.search(remark, notes) if remark else "hold labels" not in notes
+    if "1,3" in text:
+        with pytest.raises(regions.InputError, match=f"(?i){remark}"):
+            learning.load_data(path)

@@ -4,7 +4,7 @@ import io
 from typing import BinaryIO
 
 from softdeep.regions.arrays import Array
-from softdeep.regions.formats.containers import matlab, npz, tensors
+from softdeep.regions.formats.containers import matlab, npz, octave, tensors
 from softdeep.regions.formats.containers.allowance import MAX_BYTES, Allowance
 from softdeep.regions.formats.files import remaining_bytes
 
@@ -14,6 +14,7 @@ _READERS = (
     (npz.is_npz, npz.read_npz),
     (npz.is_npy, npz.read_npy),
     (matlab.is_mat, matlab.read_mat),
+    (octave.is_octave, octave.read_octave),
 )
 
 
@@ -25,8 +26,8 @@ def is_container(start: bytes) -> bool:
 def read_arrays(file: BinaryIO, *, max_exact: int = MAX_BYTES) -> dict[str, Array] | None:
     """Return the arrays in a .mat, .npz, .npy or .safetensors file; the content tells which.
 
-    The one array of a .npy file is named ``"array"``. For any other kind of file the result is
-    None, and the file is back at its start unless it is a pipe.
+    The one array of a .npy file, or of SciPy's sparse .npz, is named ``"array"``. For any other
+    kind of file the result is None, and the file is back at its start unless it is a pipe.
     """
     file = rewindable(file)
     start = file.read(128)

@@ -16,6 +16,7 @@ import numpy as np
 
 from softdeep.regions.arrays import Array
 from softdeep.regions.errors import InputError
+from softdeep.regions.formats.containers import sparse
 from softdeep.regions.formats.containers.allowance import Allowance
 from softdeep.regions.formats.files import remaining_bytes
 from softdeep.regions.scalars import shown
@@ -148,17 +149,11 @@ class _Reader:
         rows, starts, values = self._take(parts, 3)
         # MATLAB stores logical entries as bytes, whatever type it names.
         entries = np.ones(len(values[1]), bool) if flags & _LOGICAL else self._numbers(values)
-        counts = np.diff(self._integers(starts))
-        if (
-            len(shape) != 2
-            or len(counts) != shape[1]
-            or sum(map(abs, counts.tolist())) > len(entries)
-        ):
-            raise ValueError("a sparse matrix does not fit its shape")
-        columns, dense = np.repeat(np.arange(shape[1]), counts), np.zeros(shape)
+        columns = sparse.expanded(self._integers(starts), shape[1], len(entries))
+        used = slice(len(columns))
         with np.errstate(all="ignore"):
-            dense[self._integers(rows)[: len(columns)], columns] = entries[: len(columns)]
-        return dense
+            entries = entries[used].astype(dtype)
+        return sparse.from_entries(shape, self._integers(rows)[used], columns, entries)
 
     def _numbers(self, element: Element) -> Array:
         if element[0] not in _STORED:

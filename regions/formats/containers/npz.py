@@ -15,6 +15,7 @@ from numpy.lib import format as npy
 
 from softdeep.regions.arrays import Array
 from softdeep.regions.errors import InputError
+from softdeep.regions.formats.containers import sparse
 from softdeep.regions.formats.containers.allowance import MAX_DEFLATION, Allowance
 from softdeep.regions.formats.files import PICKLED, remaining_bytes
 from softdeep.regions.scalars import shown
@@ -23,7 +24,7 @@ _DAMAGE = (
     zipfile.BadZipFile,
     zlib.error,
     EOFError,
-    IndexError,
+    LookupError,
     OverflowError,
     RuntimeError,
     SyntaxError,
@@ -79,6 +80,8 @@ def read_npz(file: BinaryIO, allowance: Allowance) -> dict[str, Array]:
                 # The checksum is compared only at the end of a member.
                 if member.read(1):
                     raise ValueError(f"{shown(name)} has more data than its shape says")
+        if sparse.is_from_scipy(set(arrays)):
+            return {"array": sparse.from_scipy(arrays, allowance)}
     return arrays
 
 
@@ -128,7 +131,8 @@ def _check_header(member: IO[bytes], name: str, size: int, allowance: Allowance)
     member.seek(npy.MAGIC_LEN)
     read: Any = npy.read_array_header_1_0 if is_first_version else npy.read_array_header_2_0
     shape, _, dtype = read(member)
-    if dtype.kind not in "biufU":
+    # SciPy names the format of a sparse matrix in bytes.
+    if dtype.kind not in "biufU" and (name, dtype) != ("format", np.dtype("S3")):
         pickled = "; objects are pickled, and nothing is unpickled" * dtype.hasobject
         raise InputError(f"{shown(name)} holds {dtype!s:.40}, and not numbers{pickled}")
     if min(shape, default=0) < 0:
