@@ -4,6 +4,7 @@ Nothing is skipped without a note, and a table that can be read in two ways is r
 """
 
 import io
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import chain
@@ -14,7 +15,6 @@ import numpy as np
 from softdeep.regions.arrays import Array
 from softdeep.regions.errors import InputError
 from softdeep.regions.formats.containers import is_container, read_arrays
-from softdeep.regions.formats.containers.octave import is_octave
 from softdeep.regions.formats.files import PathLike, reading, text_pieces
 from softdeep.regions.formats.tables.frame import Frame
 from softdeep.regions.formats.tables.from_arrays import as_text
@@ -28,6 +28,16 @@ MAX_TABLE_BYTES = 4_000_000_000
 
 # The layout is judged by so many lines. A later line that does not fit it is an error.
 _HEAD = 200
+# These keep their structure in comments, and would pass for a table of other numbers.
+_LOOKALIKES = {
+    r"^# name: .*\n# type: (.*matrix|.*scalar|bool)$": (
+        "this holds Octave's variables, and is no plain table; save it with -v7"
+    ),
+    r"^%%MatrixMarket": (
+        "this is a Matrix Market file, and no plain table; open it with scipy.io.mmread, and save "
+        "it as .npy or as SciPy's sparse .npz"
+    ),
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,8 +111,9 @@ def table_in(pieces: Iterable[str], options: Options) -> Table:
     """Return the table in consecutive pieces of text."""
     pieces = iter(pieces)
     first = next(pieces, "")
-    if is_octave(first[:128].encode(errors="replace")):
-        raise InputError("this holds Octave's variables, and is no plain table; save it with -v7")
+    for mark, message in _LOOKALIKES.items():
+        if re.search(mark, first, re.MULTILINE):
+            raise InputError(message)
     blocks = content_lines(chain([first], pieces), options.skip_lines)
     head: list[Line] = []
     while len(head) < _HEAD and (block := next(blocks, None)):

@@ -70,6 +70,9 @@ def test_tables_are_read_as_people_save_them(text):
     ("text", "message"),
     [
         ("1,2,3\n4,5", "line 2 has 2 numbers, but line 1 has 3"),
+        ("2 3\n1 2 3\n4 5 6", "line 1 has 2; .* gives the sizes, say --skip-lines 1"),
+        ("%%MatrixMarket matrix coordinate real general\n2 3 1\n1 1 5", "Matrix Market"),
+        ("\n# name: S\n# type: sparse matrix\n# nnz: 1\n1 1 5", "Octave's variables"),
         ("1,,3\n4,5,6", "line 1, column 2 is empty"),
         ("a,b,c\n,0,1\n0,1,1\n1,0,0", "line 2, column 1 is empty"),
         (",0,1\n0,1,1\n0,0,0", "line 1, column 1 is empty"),

@@ -181,8 +181,12 @@ def _unequal(first: Line, other: Line, split: Splitter) -> InputError:
                     f"line {number}, column {j + 1}: {shown(cell.strip())} is not a number; "
                     f"{hints[number]}"
                 )
-    marks = "; if commas are decimal marks, say --decimal comma" * (split.separator == ",")
+    hint = ""
+    if split.separator == "," and max(sizes.values()) == 2:
+        hint = "; if commas are decimal marks, say --decimal comma"
+    elif short == first[0] == other[0] - 1:
+        hint = f"; if that line is a header or gives the sizes, say --skip-lines {short}"
     return InputError(
         f"line {other[0]} has {sizes[other[0]]} numbers, but line {first[0]} has "
-        f"{sizes[first[0]]}{marks * (max(sizes.values()) == 2)}"
+        f"{sizes[first[0]]}{hint}"
     )
