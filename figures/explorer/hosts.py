@@ -11,16 +11,44 @@ from panel.io.state import set_curdoc
 
 from softdeep.figures.explorer.page.layout import Explorer
 from softdeep.figures.explorer.work.settings import Settings
+from softdeep.figures.explorer.work.worker import Post
 
 # A quick first picture goes into the cell's output, and so into the saved notebook.
 _FIRST_PICTURE_SECONDS = 3
 _NOTEBOOK_HEIGHT = 700
 
 
+class _Mailbox:
+    """Takes actions from any thread, and hands them to `send` on the loop's once it is `open`.
+
+    A change is lost if it is made after the browser has fetched the page and before it listens.
+    """
+
+    def __init__(self, loop: asyncio.AbstractEventLoop, send: Post) -> None:
+        self._loop, self._send, self._is_open = loop, send, False
+        self._waiting: deque[Callable[[], None]] = deque()
+
+    def post(self, action: Callable[[], None]) -> None:
+        self._waiting.append(action)
+        self._wake()
+
+    def open(self) -> None:
+        self._is_open = True
+        self._wake()
+
+    def deliver(self) -> None:
+        while self._waiting:
+            self._send(self._waiting.popleft())
+
+    def _wake(self) -> None:
+        if self._is_open:
+            with suppress(RuntimeError):  # The loop has ended.
+                self._loop.call_soon_threadsafe(self.deliver)
+
+
 def in_server(settings: Settings) -> Explorer:
     """Return the explorer for the browser tab that is being opened."""
     document: Any = pn.state.curdoc
-    loop = asyncio.get_running_loop()
 
     def in_one_message(action: Callable[[], None]) -> None:
         with set_curdoc(document), pn.io.hold(document):
@@ -30,12 +58,9 @@ def in_server(settings: Settings) -> Explorer:
         with suppress(RuntimeError, AttributeError):  # The tab has been closed.
             document.add_next_tick_callback(lambda: in_one_message(action))
 
-    def post(action: Callable[[], None]) -> None:
-        # Scheduled straight from another thread, it could be lost while the document is on hold.
-        with suppress(RuntimeError):  # The server has ended.
-            loop.call_soon_threadsafe(schedule, action)
-
-    explorer = Explorer(settings, post)
+    mailbox = _Mailbox(asyncio.get_running_loop(), schedule)
+    explorer = Explorer(settings, mailbox.post)
+    pn.state.onload(mailbox.open)
     pn.state.on_session_destroyed(lambda _: explorer.session.close())
     return explorer
 
@@ -47,27 +72,14 @@ def in_notebook(settings: Settings) -> Explorer:
     except RuntimeError:  # In a plain script nothing is shown, so any thread will do.
         return Explorer(settings, lambda action: action(), height=_NOTEBOOK_HEIGHT)
     pn.extension(inline=True)
-    waiting: deque[Callable[[], None]] = deque()
-    is_shown = False
 
-    def deliver() -> None:
-        while waiting:
-            waiting.popleft()()
-            pn.io.push_notebook(explorer.layout)
+    def push(action: Callable[[], None]) -> None:
+        action()
+        pn.io.push_notebook(explorer.layout)
 
-    def post(action: Callable[[], None]) -> None:
-        waiting.append(action)
-        # What is sent before the browser listens is lost.
-        if is_shown:
-            loop.call_soon_threadsafe(deliver)
-
-    def on_shown() -> None:
-        nonlocal is_shown
-        is_shown = True
-        loop.call_soon_threadsafe(deliver)
-
-    explorer = Explorer(settings, post, height=_NOTEBOOK_HEIGHT)
-    explorer.controls.grid.on_shown = on_shown
+    mailbox = _Mailbox(loop, push)
+    explorer = Explorer(settings, mailbox.post, height=_NOTEBOOK_HEIGHT)
+    explorer.controls.grid.on_shown = mailbox.open
     explorer.session.wait(_FIRST_PICTURE_SECONDS)
-    deliver()
+    mailbox.deliver()
     return explorer

@@ -6,10 +6,13 @@ import signal
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from softdeep import regions
+
+from helpers import gaussian
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 QUIET = [
@@ -24,6 +27,34 @@ LOCATE = """([x, y]) => {
   const { left, top } = view.el.getBoundingClientRect()
   return [left + view.frame.x_scale.compute(x), top + view.frame.y_scale.compute(y)]
 }"""
+PICTURE = """() => Object.fromEntries([...Bokeh.documents[0].all_models].flatMap((model) =>
+  model.type == "Label" ? [["excuse", model.text]] :
+  model.type == "ColumnDataSource" ? [[model.name, model.get_length()]] : []))"""
+# A browser that fetches the document, which takes three frames, and says no more until `speak()`.
+SLOW_BROWSER = """{
+  const send = WebSocket.prototype.send, ready = new Promise((go) => (window.speak = go))
+  let sent = 0
+  WebSocket.prototype.send = function (frame) {
+    sent++ < 3 ? send.call(this, frame) : ready.then(() => send.call(this, frame))
+  }
+}"""
+# The command, whose first redraw waits for a line of input, and prints a line when it is done.
+SLOW_SERVER = """
+import sys
+from softdeep.cli import main
+from softdeep.figures.explorer.work import stages
+
+def first(*arguments):
+    stages.redraw = redraw
+    sys.stdin.readline()
+    try:
+        redraw(*arguments)
+    finally:
+        print(flush=True)
+
+redraw, stages.redraw = stages.redraw, first
+sys.exit(main(sys.argv[1:]))
+"""
 
 pytestmark = pytest.mark.skipif(
     CHROMIUM is None, reason="no chromium is on the PATH; on Debian: apt-get install chromium"
@@ -31,13 +62,16 @@ pytestmark = pytest.mark.skipif(
 
 
 @pytest.fixture
-def address():
-    command = [sys.executable, "-m", "softdeep.cli", "explore", "gbm:3", "--no-browser"]
-    with subprocess.Popen(
-        command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
-    ) as run:
+def command():
+    return ["-m", "softdeep.cli", "explore", "gbm:3"]
+
+
+@pytest.fixture
+def server(command):
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    with subprocess.Popen([sys.executable, *command, "--no-browser"], text=True, **pipes) as run:
         try:
-            yield re.search(r"http://127\.0\.0\.1:\d+/", run.stdout.readline())[0]
+            yield run
             run.send_signal(signal.SIGINT)
             assert run.communicate(timeout=60)[1].strip() == "softdeep: interrupted"
             assert run.returncode == 130
@@ -46,8 +80,13 @@ def address():
 
 
 @pytest.fixture
+def address(server):
+    return re.search(r"http://127\.0\.0\.1:\d+/", server.stdout.readline())[0]
+
+
+@pytest.fixture
 def page(address):
-    """The open explorer. Any request for another server is stopped, and fails the test."""
+    """A page for the explorer. Any request for another server is stopped, and fails the test."""
     faults, sockets = [], []
 
     def stop(route):
@@ -63,7 +102,6 @@ def page(address):
         page.on("websocket", lambda socket: sockets.append(socket.url))
         page.on("pageerror", lambda error: faults.append(error.message))
         page.on("console", lambda line: line.type == "error" and faults.append(line.text))
-        page.goto(address)
         yield page
         browser.close()
     assert faults == []
@@ -84,7 +122,8 @@ def download(page, label, folder):
     return path
 
 
-def test_load_edit_hover_zoom_download_drag_and_cancel(page, tmp_path):
+def test_load_edit_hover_zoom_download_drag_and_cancel(page, address, tmp_path):
+    page.goto(address)
     headline, footnote = page.locator(".headline").last, page.locator(".footnote")
     expect(headline).to_contain_text("sDBM: 8 regions on the whole space (exact)")
 
@@ -134,3 +173,30 @@ def test_load_edit_hover_zoom_download_drag_and_cancel(page, tmp_path):
     expect(page.get_by_role("button", name="Cancel")).to_be_hidden()
     assert page.evaluate("document.documentElement.scrollWidth") <= 1366
     assert page.evaluate("document.documentElement.scrollHeight") <= 768
+
+
+class TestWithData:
+    MACHINE = gaussian((16, 8, 8))
+    ROWS = np.random.default_rng(0).integers(2, size=(40, 16))
+
+    @pytest.fixture
+    def command(self, tmp_path):
+        regions.save(self.MACHINE, machine := tmp_path / "m.npz")
+        np.save(rows := tmp_path / "rows.npy", self.ROWS)
+        return ["-c", SLOW_SERVER, "explore", machine, "--data", rows]
+
+    def test_a_picture_that_is_done_while_the_page_loads_arrives(self, page, server, address):
+        page.add_init_script(SLOW_BROWSER)
+        page.goto(address)
+        page.get_by_role("button", name="Slice", exact=True).wait_for()
+        print(file=server.stdin, flush=True)
+        server.stdout.readline()
+        page.evaluate("speak()")
+        expect(page.locator(".footnote")).to_contain_text(re.compile(r"\d in view"))
+        page.wait_for_function(f"({PICTURE})().shading == 1 && ({PICTURE})().cells > 0")
+        shown = page.evaluate(PICTURE)
+        assert (shown["excuse"], shown["points"], shown["marks"]) == ("", 40, 3)
+        expect(page.locator(".footnote")).to_contain_text(f"{shown['cells']} in view")
+        page.get_by_role("button", name="Slice", exact=True).click()
+        count = regions.count_regions(self.MACHINE, regions.Plane(*self.ROWS[:3])).value
+        expect(page.locator(".headline").last).to_contain_text(f"sDBM: {count} regions")
