@@ -122,8 +122,9 @@ def arrangements(
     >>> from softdeep.proofs import falsify
     >>> from softdeep.regions import count_chambers
     >>> found = falsify(lambda a, c: count_chambers(a, c).value > len(a), arrangements(2))
-    >>> found.counterexample[0].tolist()
-    [[0, 1], [0, 1]]
+    >>> normals, offsets = found.counterexample  # One line, twice.
+    >>> len(normals), count_chambers(normals, offsets).value
+    (2, 2)
     """
     limit = whole_number(max_weight, "max_weight", least=1)
     most = whole_number(max_hyperplanes, "max_hyperplanes", least=1)

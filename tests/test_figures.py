@@ -201,12 +201,21 @@ def area(corners):
     return (x @ np.roll(y, -1) - y @ np.roll(x, -1)) / 2
 
 
+def farthest(points, corners):
+    """Return how far any of the points is from the outline of a polygon."""
+    sides, offsets = np.roll(corners, -1, axis=0) - corners, points[:, None] - corners
+    along = (offsets * sides).sum(axis=2) / np.maximum((sides**2).sum(axis=1), 1e-300)
+    return np.linalg.norm(offsets - along.clip(0, 1)[..., None] * sides, axis=2).min(axis=1).max()
+
+
 def assert_tiles_are_the_cells(machine, box):
     contents = Window.of(Section(machine), box).contents()
     size = np.ptp(contents.window.limits, axis=1)
     for corners, cell in zip(contents.tiles.polygons, contents.count.cells, strict=True):
         exact = np.array(cell.vertices, dtype=float)
-        assert abs((corners[:, None] - exact) / size).max(axis=2).min(axis=0).max() < 1e-6
+        # Outlines are compared, as a corner that bends by 1e-25 is a straight side in floats.
+        assert farthest(exact / size, corners / size) < 1e-6
+        assert farthest(corners / size, exact / size) < 1e-6
         assert area(corners / size) == pytest.approx(area(exact / size), abs=1e-8)
     return contents
 
@@ -226,6 +235,27 @@ def test_quick_tiles_are_the_exact_cells(machine):
 @given(awkward_machines(max_visible=2))
 def test_tiles_of_awkward_machines_are_the_exact_cells(machine):
     assume(machine.n_visible == 2)
+    assert_tiles_are_the_cells(machine, Box(-3, 3))
+
+
+def test_a_corner_too_slight_for_floats_lies_on_its_tile():
+    e = Fraction(1, 10**25)
+    weights = {(1, 0): [[e, 0]], (2, 0): [[0, -e]], (3, 0): [[-e, 1 - e]]}
+    weights |= dict.fromkeys([(2, 1), (3, 1), (3, 2)], ((-e,),))
+    machine = regions.Machine((2, 1, 1, 1), weights, [[e, 0], [e], [0], [0]])
+    assert_tiles_are_the_cells(machine, Box(-3, 3))
+
+
+def test_a_sliver_is_drawn_neither_longer_nor_shorter_than_it_is():
+    e = Fraction(1, 10**25)
+    weights = {(1, 0): [[1 + e, -1], [-1, 1 - e], [-1 - e, 1 - e]], (2, 0): [[-e, 1 - e]]}
+    weights |= {(2, 1): [[-1 - e, 1 + e, -1]], (3, 0): [[e, 1]], (3, 1): [[0, e - 1, 1 + e]]}
+    biases = [[1, -1], [e - 1, -e, 1 + e], [e - 1], [1 - e]]
+    machine = regions.Machine((2, 3, 1, 1), weights | {(3, 2): [[1]]}, biases)
+    assert_tiles_are_the_cells(machine, Box(-3, 3))
+    weights = {(1, 0): [[-1, 0]], (2, 0): [[e, e]], (3, 0): [[-e, 1 + e], [e, 1 - e]]}
+    weights |= {(2, 1): [[-e]], (3, 1): [[-e], [e - 1]], (3, 2): [[-1], [-e]]}
+    machine = regions.Machine((2, 1, 1, 2), weights, [[e, -e], [-1], [0], [-1, -1 - e]])
     assert_tiles_are_the_cells(machine, Box(-3, 3))
 
 

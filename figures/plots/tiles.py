@@ -38,7 +38,8 @@ class Tiles:
         """Cut each polygon by the neighbours that Qhull proposes, or return None if it missed one.
 
         Every cut is a true one, so each polygon contains its region. They overlap, and their areas
-        add up to more than the box, exactly when a cut is missing.
+        add up to more than the box, exactly when a cut is missing. That cannot vouch for the
+        ends of a sliver, which has no area to speak of.
         """
         low = np.array(box.low, dtype=object)
         size = np.array(box.high, dtype=object) - low
@@ -52,7 +53,10 @@ class Tiles:
             largest = max(map(abs, cut))
             a, b, c = (entry / largest for entry in cut)
             shapes[i], shapes[j] = _clipped(shapes[i], a, b, c), _clipped(shapes[j], -a, -b, -c)
-        if not all(shapes) or abs(sum(map(_area, shapes)) - 1) > _OVERLAP:
+        if not all(shapes):
+            return None
+        areas = list(map(_area, shapes))
+        if abs(sum(areas) - 1) > _OVERLAP or any(map(_is_sliver, shapes, areas)):
             return None
         origin, extent = floats(low), floats(size)
         return cls([origin + extent * np.array(shape) for shape in shapes], pairs)
@@ -85,6 +89,11 @@ def _clipped(corners: list[Corner], a: float, b: float, c: float) -> list[Corner
         if here >= 0:
             kept.append((x, y))
     return kept
+
+
+def _is_sliver(corners: list[Corner], area: float) -> bool:
+    """Return whether a polygon is as thin as a line, or may be one that rounding cut to a point."""
+    return area <= _OVERLAP and area <= _OVERLAP * max(np.ptp(corners, axis=0).max(), 1e-6)
 
 
 def _area(corners: list[Corner]) -> float:

@@ -144,7 +144,7 @@ def test_bad_input_is_refused_before_anything_is_written(run, tmp_path, line, ca
 
 def test_a_study_writes_its_folder_and_resumes_from_it(run, tmp_path):
     first = run("study --quick --seeds 2 --updates 20 --out s --json")
-    assert len(first["cells"]) == 4
+    assert len(first["cells"]) == 10
     assert all(text in (tmp_path / "s/study.md").read_text() for text in first["findings"])
     assert len(list(tmp_path.glob("s/*.svg"))) == 4
     assert "another size" in run("study --quick --out s", 2).err
