@@ -105,6 +105,8 @@ def _remark(run: "Training") -> None:
         note("this machine is too large to score as it trains; use softdeep evaluate")
     elif last.train_log_likelihood < (run.history[0].train_log_likelihood or 0) - 0.1:
         note("the likelihood fell in training; try a lower --learning-rate, or more sweeps")
+    elif last.train_log_likelihood < (run.history[0].train_log_likelihood or 0) + 0.01:
+        note("the likelihood hardly rose; try more --updates, a higher --learning-rate or --l2 0")
     elif curve[-1] is not None and curve[-1] < max(v for v in curve if v is not None) - 0.1:
         note("the validation likelihood was higher earlier on; try fewer --updates or more --l2")
 

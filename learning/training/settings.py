@@ -26,7 +26,8 @@ class Settings:
         Its first value; it falls linearly to zero.
     l2, eta
         The penalty is l2 / |w(k, l)|^eta × ‖W[k, l]‖² / 2 on each block, where w is the weight
-        that Algorithm 1 gives to that pair of layers. With eta = 0 this is plain L2.
+        that Algorithm 1 gives to that pair of layers. With eta = 0 this is plain L2. The default
+        is strong, as chains stop mixing once the weights are large, and the likelihood then falls.
     centering, offset_rate
         Whether units are centred, and how fast their offsets follow their means on the data.
     """
@@ -36,7 +37,7 @@ class Settings:
     positive_sweeps: int = 2
     negative_sweeps: int = 5
     learning_rate: float = 0.1
-    l2: float = 1e-5
+    l2: float = 1e-3
     eta: float = 1.0
     centering: bool = True
     offset_rate: float = 0.01

@@ -148,3 +148,8 @@ def test_a_study_writes_its_folder_and_resumes_from_it(run, tmp_path):
     assert all(text in (tmp_path / "s/study.md").read_text() for text in first["findings"])
     assert len(list(tmp_path.glob("s/*.svg"))) == 4
     assert "another size" in run("study --quick --out s", 2).err
+
+
+def test_a_run_that_learns_nothing_says_so(run):
+    assert "hardly rose" in run("train parity --updates 50 --out m.npz").err
+    assert "note" not in run("train shifting-bar:4,2 --updates 1000 --out m.npz").err

@@ -76,8 +76,8 @@ def test_the_large_published_rbm_gets_its_figure_given_its_log_z():
     assert given_log_z == pytest.approx(-86.34, abs=0.02)
 
 
-def test_a_short_run_with_the_defaults_fits_nltcs():
+def test_the_defaults_fit_nltcs():
     needed("nltcs")
     data = learning.load_data("nltcs")
-    machine = learning.train(data, (8, 8), updates=10_000, record_every=10_000, rng=0).machine
+    machine = learning.train(data, (8, 8), record_every=50_000, rng=0).machine
     assert np.mean(regions.log_probability(machine, data.test)) > -6.06

@@ -259,3 +259,10 @@ def test_large_machines_have_curves_without_a_likelihood():
 def test_bad_arguments_are_refused(data, options, cause):
     with pytest.raises(regions.InputError, match=cause):
         learning.train(data, **options)
+
+
+def test_the_defaults_fit_bars_and_stripes_where_a_weak_l2_stops_the_chains_mixing():
+    data = learning.load_data("bars-and-stripes")
+    run = learning.train(data, record_every=50_000, rng=0)
+    # The true distribution scores −3.38. With l2 = 1e-5 this run ends below −5.
+    assert regions.log_probability(run.machine, data.test).mean() > -4
