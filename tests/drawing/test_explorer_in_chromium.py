@@ -38,10 +38,16 @@ SLOW_BROWSER = """{
     sent++ < 3 ? send.call(this, frame) : ready.then(() => send.call(this, frame))
   }
 }"""
-# The command, whose first redraw waits for a line of input, and prints a line when it is done.
-SLOW_SERVER = """
-import sys
+# A job in the background, as these tests may be, passes on that Ctrl-C is ignored.
+COMMAND = """
+import signal, sys
 from softdeep.cli import main
+signal.signal(signal.SIGINT, signal.default_int_handler)
+{}
+sys.exit(main(sys.argv[1:]))
+"""
+# The first redraw waits for a line of input, and prints a line when it is done.
+SLOW_SERVER = """
 from softdeep.figures.explorer.work import stages
 
 def first(*arguments):
@@ -53,7 +59,6 @@ def first(*arguments):
         print(flush=True)
 
 redraw, stages.redraw = stages.redraw, first
-sys.exit(main(sys.argv[1:]))
 """
 
 pytestmark = pytest.mark.skipif(
@@ -63,7 +68,7 @@ pytestmark = pytest.mark.skipif(
 
 @pytest.fixture
 def command():
-    return ["-m", "softdeep.cli", "explore", "gbm:3"]
+    return ["-c", COMMAND.format(""), "explore", "gbm:3"]
 
 
 @pytest.fixture
@@ -183,7 +188,7 @@ class TestWithData:
     def command(self, tmp_path):
         regions.save(self.MACHINE, machine := tmp_path / "m.npz")
         np.save(rows := tmp_path / "rows.npy", self.ROWS)
-        return ["-c", SLOW_SERVER, "explore", machine, "--data", rows]
+        return ["-c", COMMAND.format(SLOW_SERVER), "explore", machine, "--data", rows]
 
     def test_a_picture_that_is_done_while_the_page_loads_arrives(self, page, server, address):
         page.add_init_script(SLOW_BROWSER)
