@@ -12,7 +12,7 @@ from collections.abc import Callable
 from itertools import product
 
 import numpy as np
-from threadpoolctl import threadpool_limits
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from softdeep import learning, regions
 from softdeep.learning.evaluation import ais, annealing
@@ -137,6 +137,9 @@ def main() -> None:
         rows = [sdbm_update(), ais_step(SDBM, "that sDBM", 1.5), memory()]
         rows += [rbm_update(), ais_step(RBM, "that RBM", None)]
     print(format_table(["Work", "Ours", "Beside", "Ratio", "Target", ""], rows, "markdown"))
+    # Quicker products raise the ratios to BLAS, and lengthen the lead over scikit-learn.
+    kernels = {f"{i['internal_api']} {i.get('architecture', '')}" for i in threadpool_info()}
+    print("\nKernels:", ", ".join(sorted(k.strip() for k in kernels if "openmp" not in k)))
 
 
 if __name__ == "__main__":
