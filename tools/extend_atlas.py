@@ -17,7 +17,7 @@ PATH = Path(__file__).parent.parent / "regions/extremes/atlas.json"
 # Each digit is a hidden layer. An sDBM's layers can be put in any order, and so one order will do.
 HIDDEN = {
     "rbm": "1 2 3 4 5 6 7 8",
-    "dbm": "11 21 22 31 32 33 41 42 43 51 52 53 222 321 411",
+    "dbm": "11 21 22 31 32 33 41 42 43 51 52 53 61 62 63 64 222 321 411",
     "sdbm": "11 21 22 31 32 33 41 42 51 111 211 221 222 311 321 411 1111 2111 2211 11111 111111",
 }
 

@@ -1,20 +1,29 @@
 """The maxima that the atlas leaves open."""
 
+from functools import partial
+
+from softdeep import regions
 from softdeep.proofs.checks.cases import Bracketed
 from softdeep.proofs.claim import Claim
 from softdeep.proofs.claims.maxima.small import best_known
+from softdeep.regions.display import KIND_NAMES
+
+_OPEN = [entry.architecture for entry in regions.atlas() if not entry.optimal]
 
 CLAIM = Claim(
     id="open-maxima",
     source="This toolkit",
     title="The atlas's other machines are the best possible",
     statement=(
-        "No DBM with layers (2, 5, 2), and no sDBM with layers (2, 3, 3), has more regions than "
-        "the atlas's."
+        "Where the atlas's machine falls short of the upper bound, no machine of its architecture "
+        "has more regions."
     ),
     recorded="open",
-    checks=(
-        Bracketed("The DBM (2, 5, 2).", lambda: best_known("dbm", 2, 5, 2)),
-        Bracketed("The sDBM (2, 3, 3).", lambda: best_known("sdbm", 2, 3, 3)),
-    ),
+    checks=[
+        Bracketed(
+            f"The {KIND_NAMES[shape.kind]} {shape.layers}.",
+            partial(best_known, shape.kind, *shape.layers),
+        )
+        for shape in _OPEN
+    ],
 )
