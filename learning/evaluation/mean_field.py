@@ -19,8 +19,9 @@ def _relax(hidden: Network, bias: Array, means: Array, beta: float = 1.0) -> Arr
     """Update each layer in turn, which cannot lower the bound; return how far each row moved."""
     before = means.copy()
     for k, span in enumerate(hidden.spans):
-        # Means far below rounding would bring in subnormal floats, on which BLAS crawls.
-        means[span] = sigmoid(np.maximum(beta * (hidden.field(k, means) + bias[span]), -30))
+        inputs = beta * (hidden.field(k, means) + bias[span])
+        # Tiny means become 0, as they would bring in subnormal floats, on which BLAS crawls.
+        means[span] = sigmoid(np.maximum(inputs, -30)) * (inputs > -30)
     moved: Array = abs(means - before).max(axis=0, initial=0)
     return moved
 

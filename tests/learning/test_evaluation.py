@@ -185,3 +185,9 @@ def test_a_dataset_gives_its_test_rows_its_training_rates_and_its_binarization()
 def test_bad_arguments_are_refused(machine, options, cause):
     with pytest.raises(regions.InputError, match=cause):
         learning.evaluate(machine, ROWS, **options)
+
+
+def test_mean_field_stays_tight_beside_huge_weights():
+    # At v = 1, gBM(L) has the energy −s + s (s − 1) / 2 for s = 0, 1, 2, …, whatever its depth.
+    exact = np.log(np.exp([s - s * (s - 1) / 2 for s in range(20)]).sum())
+    assert exact - 1 < mean_field_bounds(regions.gbm(45), np.ones((1, 1)))[0] <= exact
