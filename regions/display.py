@@ -50,7 +50,9 @@ def _short_form(value: Exact, digits: int = 4) -> str | None:
 
 
 def count_text(count: int) -> str:
-    """Return a count in full up to 18 digits, and past that rounded and marked so."""
+    """Return a count in full up to 18 digits, and past that as a power of two or marked rounded."""
+    if count >= 10**18 and count.bit_count() == 1:
+        return f"2{str(count.bit_length() - 1).translate(_SUPERSCRIPTS)}"
     return f"{count:,}" if count < 10**18 else f"about {number_text(count)}"
 
 

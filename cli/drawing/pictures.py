@@ -120,6 +120,7 @@ def figures(
 @click.option("--window", metavar="LOW:HIGH", help="The part to show, as in -1:2 or 0,0:1,2.")
 @click.option("--points", metavar="DATA", help="Lay a table or a data set over the plot.")
 @click.option("--temperature", metavar="T", help="For the free energy.  [default: 1]")
+@click.option("--estimate", is_flag=True, help="For a machine too large to count; not exact.")
 @click.option(
     "--out", default="plot.pdf", show_default=True, metavar="FILE", help="A .pdf, .svg or .png."
 )
@@ -133,6 +134,7 @@ def plot(
     window: str | None,
     points: str | None,
     temperature: str | None,
+    estimate: bool,
     out: str,
     width: str,
     csv: bool,
@@ -151,8 +153,10 @@ def plot(
 
     if temperature is not None and show != "free-energy":
         raise click.UsageError("--temperature moves no region; use it with --show free-energy.")
-    if show == "network" and (domain != "space" or window is not None or points is not None):
-        raise click.UsageError("--show network takes no --domain, --window or --points.")
+    if show == "network" and (domain != "space" or window or points or estimate):
+        raise click.UsageError(
+            "--show network takes no --domain, --window, --points or --estimate."
+        )
     if window is not None and window.count(":") != 1:
         raise click.UsageError("--window needs two corners, as in -1:2 or 0,0:1,2.")
     format_of(out)
@@ -166,6 +170,7 @@ def plot(
         spanning = {name: value for name, value in table.items() if name != "split"}
         is_data = picked or domain.startswith("points:")
         options["domain"] = arguments.domain_from(domain, table if is_data else spanning)
+        options["estimate"] = estimate
     if window is not None:
         options["window"] = Box(*(arguments.point_from(p, "--window") for p in window.split(":")))
     if points is not None:
@@ -176,5 +181,5 @@ def plot(
         figure = machine_figure(machine, show, width, **options)
         for path in paths:
             save_figure(figure, path)
-    title = figure.axes[0].get_title().replace("$", "")
+    title = figure.axes[0].get_title().replace("$", "").replace("\n", "; ")
     click.echo(f"Wrote {printable(', '.join(paths))}" + (f": {title}" if title else ""))

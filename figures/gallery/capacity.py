@@ -114,6 +114,7 @@ def domains_figure(width: str) -> Figure:
     for ax, (domain, name) in zip(axes, names.items(), strict=True):
         scene = Scene.of(DOMAINS_MACHINE, domain, window, None)
         assert scene.contents is not None
+        assert scene.count is not None
         draw_polygons(ax, scene.contents, scene.contents.counted(scene.count), labelled=False)
         scene.finish(ax).set_title(f"{name}: {scene.count.value} regions")
     axes[1].add_artist(Rectangle((0, 0), 1, 1, fill=False, edgecolor=INK, linestyle="--", lw=1.1))

@@ -18,11 +18,12 @@ _MARKED_UP_TO = 40
 
 
 def draw_hard_min(ax: Axes, contents: Contents, *, headroom: float) -> None:
-    """Draw F̂ through its exact corners, and fit the height of the axes to it."""
+    """Draw F̂ through its corners, and fit the height of the axes to it."""
     x, heights = contents.envelope.T
     marked = slice(1, len(x) - 1 if len(x) <= _MARKED_UP_TO else 1)
     dots = {"marker": "o" if len(x) <= _MARKED_UP_TO else "", "markersize": 3, "markevery": marked}
-    ax.plot(x, heights, color=INK, label=r"$\hat F$", zorder=3, linewidth=1.4, **dots)  # type: ignore[arg-type]
+    name = r"upper bound on $\hat F$" if contents.count is None else r"$\hat F$"
+    ax.plot(x, heights, color=INK, label=name, zorder=3, linewidth=1.4, **dots)  # type: ignore[arg-type]
     ax.set_ylim(*height_range(heights.min(), heights.max(), headroom))
 
 

@@ -1,13 +1,13 @@
 """`plot_regions` and `plot_free_energy`, for any machine on a domain of one or two dimensions."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from matplotlib.axes import Axes
 
 from softdeep import regions
-from softdeep.figures.plots import envelope, maps
-from softdeep.figures.plots.section import Section, checked_temperature
+from softdeep.figures.plots import envelope, estimated, maps
+from softdeep.figures.plots.section import ESTIMATE_INSTEAD, Section, checked_temperature
 from softdeep.figures.plots.window import (
     Contents,
     Window,
@@ -18,7 +18,7 @@ from softdeep.figures.plots.window import (
     marked_points,
 )
 from softdeep.figures.style import INK, VERMILION, axes_or_new
-from softdeep.regions import Box, Machine, RegionCount, TooLargeError
+from softdeep.regions import Box, InputError, Machine, RegionCount, TooLargeError
 from softdeep.regions.arrays import Array, Numbers
 from softdeep.regions.counting.domains import Domain, Points, is_finite
 from softdeep.regions.display import domain_text, number_text
@@ -32,6 +32,7 @@ def plot_regions(
     ax: Axes | None = None,
     window: Box | None = None,
     points: Numbers = None,
+    estimate: bool = False,
 ) -> Axes:
     """Draw the regions of a machine, and return the axes. The title gives their exact count.
 
@@ -47,6 +48,9 @@ def plot_regions(
         and on a slice it surrounds the points that define the slice.
     points
         Rows of data to lay over the plot. On a slice they are projected onto it.
+    estimate
+        For a machine that is too large to count: draw the pieces that annealing finds at random
+        points of the window. Small regions are missed, and the title says that it is not exact.
 
     Examples
     --------
@@ -56,12 +60,13 @@ def plot_regions(
     >>> plot_regions(machine, plane, ax=Figure().add_subplot()).get_title()
     '7 regions on the plane'
     """
-    scene = Scene.of(machine, domain, window, points)
+    scene = (Scene.estimated if estimate else Scene.of)(machine, domain, window, points)
     ax = axes_or_new(ax)
     if scene.contents is None:
         maps.draw_boundaries(ax, scene.boundaries)
     elif scene.window.section.dimension == 2:
-        counted = scene.contents.counted(scene.count) if is_finite(domain) else None
+        count = scene.count if is_finite(domain) else None
+        counted = None if count is None else scene.contents.counted(count)
         maps.draw_polygons(ax, scene.contents, counted)
     else:
         envelope.draw_lines(ax, scene.contents)
@@ -77,16 +82,17 @@ def plot_free_energy(
     window: Box | None = None,
     points: Numbers = None,
     temperature: Numbers = 1,
+    estimate: bool = False,
 ) -> Axes:
     """Draw the free energy F of a machine, and return the axes.
 
     In one dimension, F is drawn with F̂ and the band between Theorem 2's lower bound and F̂. In two,
     it is a heat map under the boundaries of the regions. At a `temperature` T, F is
     −T ln Σ exp(−E/T), which tends to F̂ as T falls; no region moves. The other arguments are as in
-    `plot_regions`.
+    `plot_regions`, and with `estimate` the mean-field bound stands in for F.
     """
     exact = checked_temperature(temperature)
-    scene = Scene.of(machine, domain, window, points)
+    scene = (Scene.estimated if estimate else Scene.of)(machine, domain, window, points)
     return draw_free_energy(axes_or_new(ax), scene, exact)
 
 
@@ -95,6 +101,8 @@ def draw_free_energy(ax: Axes, scene: "Scene", temperature: Exact, *, gap: bool 
     if scene.contents is None:
         maps.draw_heat_map(ax, scene.window, temperature, gap=gap)
         maps.draw_boundaries(ax, scene.boundaries)
+    elif scene.count is None:
+        estimated.draw_mean_field(ax, scene.contents, temperature)
     elif scene.window.section.dimension == 2:
         maps.draw_heat_map(ax, scene.window, temperature, gap=gap)
         maps.draw_outlines(ax, scene.contents)
@@ -109,31 +117,50 @@ def draw_free_energy(ax: Axes, scene: "Scene", temperature: Exact, *, gap: bool 
 
 @dataclass(frozen=True)
 class Scene:
-    """What both plots show. An RBM with too many regions to list has only `boundaries`."""
+    """What both plots show. An RBM with too many regions to list has only `boundaries`.
 
-    count: RegionCount
+    An estimated scene has no `count`.
+    """
+
+    domain: Domain
+    title: str
+    count: RegionCount | None
     window: Window
     contents: Contents | None
-    boundaries: Array
     points: Array | None
+    boundaries: Array = field(default_factory=lambda: np.zeros((0, 2, 2)))
 
     @classmethod
     def of(cls, machine: Machine, domain: Domain, box: Box | None, points: Numbers) -> "Scene":
         """Check the arguments of a plot, and count."""
         section = Section.of(machine, domain)
-        projected = None if points is None else section.project(points)
-        box = box_around(domain) if box is None else box
-        window = None if box is None else Window.of(section, box)
+        window, projected = _placed(section, domain, box, points)
         try:
             count = regions.count_regions(machine, domain)
         except TooLargeError as error:
-            raise TooLargeError(f"a plot needs the exact regions, but {cause_of(error)}") from None
+            raise TooLargeError(
+                f"a plot needs the exact regions, but {cause_of(error)}; {ESTIMATE_INSTEAD}"
+            ) from None
         if window is None:
             check_drawable(count.value)
             window = Window.of(section, box_around_regions(count))
         if (boundaries := window.crowded_boundaries()) is not None:
-            return cls(count, window, None, boundaries, projected)
-        return cls(count, window, window.contents(), np.zeros((0, 2, 2)), projected)
+            title = _title(count, section, count.value)
+            return cls(domain, title, count, window, None, projected, boundaries)
+        contents = window.contents()
+        title = _title(count, section, len(contents.regions))
+        return cls(domain, title, count, window, contents, projected)
+
+    @classmethod
+    def estimated(
+        cls, machine: Machine, domain: Domain, box: Box | None, points: Numbers
+    ) -> "Scene":
+        """Check the arguments of a plot, and search in place of counting."""
+        window, projected = _placed(Section.of(machine, domain, rounded=True), domain, box, points)
+        if window is None:
+            raise InputError("an estimate on the whole space needs a window")
+        contents, title = estimated.estimated_contents(window)
+        return cls(domain, title, None, window, contents, projected)
 
     def finish(self, ax: Axes) -> Axes:
         """Add the points, the axes' names and limits, the title and the legend."""
@@ -142,10 +169,10 @@ class Scene:
             name = "data" if section.frame is None else "data, projected"
             area = float(np.clip(2000 / max(len(self.points), 1), 2, 12))
             self._scatter(ax, self.points, s=area, c=VERMILION, linewidths=0, label=name)
-        if (marks := marked_points(section, self.count.domain)) is not None:
+        if (marks := marked_points(section, self.domain)) is not None:
             self._mark(ax, marks)
         names = [f"${name}$" for name in section.axis_names]
-        ax.set(xlim=tuple(limits[0]), xlabel=names[0], title=self._title())
+        ax.set(xlim=tuple(limits[0]), xlabel=names[0], title=self.title)
         if self.contents is not None and section.dimension == 1:
             ax.set_ylabel("energy")
             if section.frame is not None:
@@ -158,7 +185,7 @@ class Scene:
         return ax
 
     def _mark(self, ax: Axes, marks: Array) -> None:
-        many = isinstance(self.count.domain, Points) and len(marks) > 50
+        many = isinstance(self.domain, Points) and len(marks) > 50
         look = {"c": "white", "edgecolors": INK, "linewidths": 0.4 if many else 0.9}
         places = self._scatter(ax, marks, s=6 if many else 24, gid="domain", **look)
         if self.window.section.frame is None or self.window.section.dimension == 1:
@@ -180,11 +207,19 @@ class Scene:
         ax.scatter(*places[inside].T, zorder=5, clip_on=False, **look)  # type: ignore[arg-type]
         return places
 
-    def _title(self) -> str:
-        total, domain = self.count.value, self.count.domain
-        title = f"{total:,} region{'s' * (total != 1)}"
-        if is_finite(domain) or self.window.section.frame is not None:
-            title += f" {domain_text(domain)}"
-        if is_finite(domain) or self.contents is None or len(self.contents.regions) == total:
-            return title
-        return f"{title}, {len(self.contents.regions):,} in view"
+
+def _placed(
+    section: Section, domain: Domain, box: Box | None, points: Numbers
+) -> tuple[Window | None, Array | None]:
+    """Return the window, unless the regions must decide it, and the points' coordinates."""
+    projected = None if points is None else section.project(points)
+    box = box_around(domain) if box is None else box
+    return None if box is None else Window.of(section, box), projected
+
+
+def _title(count: RegionCount, section: Section, in_view: int) -> str:
+    total, domain = count.value, count.domain
+    title = f"{total:,} region{'s' * (total != 1)}"
+    if is_finite(domain) or section.frame is not None:
+        title += f" {domain_text(domain)}"
+    return title if is_finite(domain) or in_view == total else f"{title}, {in_view:,} in view"

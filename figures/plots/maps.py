@@ -21,7 +21,12 @@ COUNTED = "#a9d3ef"
 def draw_heat_map(ax: Axes, window: Window, temperature: Exact, *, gap: bool) -> None:
     """Draw F, or the `gap` F̂ − F, with a colour bar."""
     values = window.heat(max(window.samples(_TERMS, _PIXELS), 32), temperature, gap=gap)
-    extent, name = tuple(window.limits.ravel()), r"$\hat F - F$" if gap else "$F$"
+    draw_values(ax, window, values, r"$\hat F - F$" if gap else "$F$")
+
+
+def draw_values(ax: Axes, window: Window, values: Array, name: str) -> None:
+    """Draw the values at a window's pixels, with a colour bar."""
+    extent = tuple(window.limits.ravel())
     image = ax.imshow(values, origin="lower", extent=extent, aspect="auto", cmap=COLOUR_MAP)
     image.set(label=name, interpolation="bilinear")
     # An inset keeps the bar as high as the map, whatever aspect the axes are given later.
@@ -62,8 +67,9 @@ def _add_polygons(ax: Axes, contents: Contents, fills: list[str]) -> list[str]:
     layers, size = contents.window.section.machine.layers, len(contents.regions)
     states = [state_text(region.state, layers) for region in contents.regions]
     width = 0.8 if size <= 100 else 0.4 if size <= 2000 else 0.15
+    name = "estimated regions" if contents.count is None else "regions"
     shapes = PolyCollection(
-        contents.tiles.polygons, facecolors=fills, edgecolors=INK, linewidths=width, gid="regions"
+        contents.tiles.polygons, facecolors=fills, edgecolors=INK, linewidths=width, gid=name
     )
     describe(shapes, states)
     ax.add_collection(shapes)

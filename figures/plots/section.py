@@ -14,8 +14,10 @@ from softdeep.regions.energies.enumeration import Enumeration
 from softdeep.regions.energies.inputs import checked_rows
 from softdeep.regions.machines.machine import check_machine
 from softdeep.regions.machines.quadratic import Quadratic
+from softdeep.regions.machines.rounding import in_floats
 from softdeep.regions.scalars import Exact, shown, to_exact
 
+ESTIMATE_INSTEAD = "--estimate, or estimate=True, draws the regions that a search finds"
 # These need hundreds of coupled units, and even making them exact would take seconds.
 _MAX_COUPLINGS = 200_000
 
@@ -25,16 +27,21 @@ class Section:
     """A machine whose visible units are the coordinates x of a picture.
 
     On a slice, the original's energy at v = frame[0] + x @ frame[1:] is this machine's energy at x
-    plus `offset`, exactly. Otherwise this is the original, and there is no frame.
+    plus `offset`, exactly unless it is `rounded`. Otherwise this is the original, and there is no
+    frame.
     """
 
     machine: Machine
     offset: Exact = 0
     frame: Array | None = None
+    rounded: bool = False
 
     @classmethod
-    def of(cls, machine: Machine, domain: Domain) -> "Section":
-        """Restrict `machine` to `domain` if that is a slice; refuse over two dimensions."""
+    def of(cls, machine: Machine, domain: Domain, *, rounded: bool = False) -> "Section":
+        """Restrict `machine` to `domain` if that is a slice; refuse over two dimensions.
+
+        A `rounded` section is made in floats, and may have any number of hidden units.
+        """
         check_machine(machine)
         check_domain(domain, machine.n_visible)
         chart = Chart.of(domain, machine.n_visible)
@@ -43,20 +50,23 @@ class Section:
                 f"a plot needs one or two visible units, got {machine.n_visible}; "
                 "give a line, a segment or a plane as the domain"
             )
+        machine = in_floats(machine, "float64") if rounded else machine
         if chart.frame is None:
-            return cls(machine)
+            return cls(machine, rounded=rounded)
         coupling = sum(np.count_nonzero(w) for (_, l), w in machine.weights.items() if l)
-        if coupling > _MAX_COUPLINGS:
+        if coupling > _MAX_COUPLINGS and not rounded:
             raise TooLargeError(
-                f"{coupling:,} weights join the hidden units, far too many to count on any slice"
+                f"{coupling:,} weights join the hidden units, far too many to count on any slice; "
+                f"{ESTIMATE_INSTEAD}"
             )
-        constant, *visible_bias = _product(machine.biases[0][None], chart.frame)[0]
+        product, cast = (_rounded_product, to_floats) if rounded else (_product, exactly)
+        constant, *visible_bias = product(machine.biases[0][None], chart.frame)[0]
         weights, biases = dict(machine.weights), [visible_bias, *machine.biases[1:]]
         for k in (k for k, l in machine.weights if l == 0):
-            along = _product(machine.weights[k, 0], chart.frame)
-            weights[k, 0], biases[k] = along[:, 1:], exactly(machine.biases[k]) + along[:, 0]
+            along = product(machine.weights[k, 0], chart.frame)
+            weights[k, 0], biases[k] = along[:, 1:], cast(biases[k]) + along[:, 0]
         layers = (chart.dimension, *machine.layers[1:])
-        return cls(Machine(layers, weights, biases), -constant, chart.frame)
+        return cls(Machine(layers, weights, biases), -constant, chart.frame, rounded)
 
     @property
     def dimension(self) -> int:
@@ -78,17 +88,17 @@ class Section:
 
     def free_energy(self, x: Array, temperature: Exact = 1) -> Array:
         """Return −T ln Σ exp(−E/T) at each row of `x`. It tends to F̂ as T falls."""
-        return self._restored(regions.free_energy(self._at(temperature), x), temperature)
+        return self.restored(regions.free_energy(self.at(temperature), x), temperature)
 
     def hard_min(self, x: Array) -> Array:
         """Return F̂ at each row of `x`."""
-        return self._restored(regions.hard_min_free_energy(self.machine, x), 1)
+        return self.restored(regions.hard_min_free_energy(self.machine, x), 1)
 
     def bounds(self, x: Array, temperature: Exact = 1) -> tuple[Array, Array]:
         """Return Theorem 2's lower bound, and F, at each row of `x`."""
-        found: FreeEnergyBounds = regions.free_energy_bounds(self._at(temperature), x, restarts=0)
+        found: FreeEnergyBounds = regions.free_energy_bounds(self.at(temperature), x, restarts=0)
         lower, free = found.lower_bound, found.free_energy
-        return self._restored(lower, temperature), self._restored(free, temperature)
+        return self.restored(lower, temperature), self.restored(free, temperature)
 
     def project(self, points: Numbers) -> Array:
         """Return the coordinates of the point of the section that is nearest to each row."""
@@ -101,10 +111,12 @@ class Section:
         frame = to_floats(self.frame)
         return np.asarray((rows - frame[0]) @ np.linalg.pinv(frame[1:]))
 
-    def _at(self, temperature: Exact) -> Machine:
+    def at(self, temperature: Exact) -> Machine:
+        """Return the machine with its energy divided by a temperature."""
         return self.machine if temperature == 1 else self.machine.scale(1 / Fraction(temperature))
 
-    def _restored(self, energies: Array, temperature: Exact) -> Array:
+    def restored(self, energies: Array, temperature: Exact) -> Array:
+        """Return energies of the machine `at` a temperature on the original's scale."""
         factor, offset = floats([temperature, self.offset])
         return np.asarray(factor * energies + offset)
 
@@ -120,6 +132,10 @@ def checked_temperature(temperature: Numbers) -> Exact:
 def floats(numbers: object) -> Array:
     """Return nested exact numbers as an array of floats."""
     return to_floats(np.array(numbers, dtype=object))
+
+
+def _rounded_product(rows: Array, frame: Array) -> Array:
+    return np.asarray(to_floats(rows) @ to_floats(frame).T)
 
 
 def _product(rows: Array, frame: Array) -> Array:

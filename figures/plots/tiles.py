@@ -24,8 +24,11 @@ class Tiles:
     pairs: list[tuple[int, int]]
 
     @classmethod
-    def of(cls, count: RegionCount, found: Sequence[Region], box: Box) -> "Tiles":
-        """Return the tiles of `found`, which are the regions of a `count` on `box`."""
+    def of(cls, count: RegionCount | None, found: Sequence[Region], box: Box) -> "Tiles":
+        """Return the tiles of `found`, which are the regions of a `count` on `box`, or a guess."""
+        if count is None:
+            shapes, pairs = _cut_shapes(found, box)
+            return cls(_placed(shapes, box), pairs)
         return cls.quickly(found, box) or cls.exactly(count)
 
     @classmethod
@@ -41,25 +44,37 @@ class Tiles:
         add up to more than the box, exactly when a cut is missing. That cannot vouch for the
         ends of a sliver, which has no area to speak of.
         """
-        low = np.array(box.low, dtype=object)
-        size = np.array(box.high, dtype=object) - low
-        pieces = to_integers(np.array([(*r.slope, r.intercept) for r in found], dtype=object))[0]
-        to_unit_square = np.array([[size[0], 0, low[0]], [0, size[1], low[1]], [0, 0, 1]], object)
-        pieces = pieces @ to_integers(to_unit_square)[0]
-        pairs, rows = _likely_neighbours(pieces), pieces.tolist()
-        shapes = [[(0.0, 0.0), (1.0, 0.0), (1.0, 1.0), (0.0, 1.0)] for _ in rows]
-        for i, j in pairs:
-            cut = [theirs - own for own, theirs in zip(rows[i], rows[j], strict=True)]
-            largest = max(map(abs, cut))
-            a, b, c = (entry / largest for entry in cut)
-            shapes[i], shapes[j] = _clipped(shapes[i], a, b, c), _clipped(shapes[j], -a, -b, -c)
+        shapes, pairs = _cut_shapes(found, box)
         if not all(shapes):
             return None
         areas = list(map(_area, shapes))
         if abs(sum(areas) - 1) > _OVERLAP or any(map(_is_sliver, shapes, areas)):
             return None
-        origin, extent = floats(low), floats(size)
-        return cls([origin + extent * np.array(shape) for shape in shapes], pairs)
+        return cls(_placed(shapes, box), pairs)
+
+
+def _cut_shapes(
+    found: Sequence[Region], box: Box
+) -> tuple[list[list[Corner]], list[tuple[int, int]]]:
+    """Return the polygons with the box as the unit square, and the pairs that cut each other."""
+    low = np.array(box.low, dtype=object)
+    size = np.array(box.high, dtype=object) - low
+    pieces = to_integers(np.array([(*r.slope, r.intercept) for r in found], dtype=object))[0]
+    to_unit_square = np.array([[size[0], 0, low[0]], [0, size[1], low[1]], [0, 0, 1]], object)
+    pieces = pieces @ to_integers(to_unit_square)[0]
+    pairs, rows = _likely_neighbours(pieces), pieces.tolist()
+    shapes = [[(0.0, 0.0), (1.0, 0.0), (1.0, 1.0), (0.0, 1.0)] for _ in rows]
+    for i, j in pairs:
+        cut = [theirs - own for own, theirs in zip(rows[i], rows[j], strict=True)]
+        largest = max(map(abs, cut))
+        a, b, c = (entry / largest for entry in cut)
+        shapes[i], shapes[j] = _clipped(shapes[i], a, b, c), _clipped(shapes[j], -a, -b, -c)
+    return shapes, pairs
+
+
+def _placed(shapes: list[list[Corner]], box: Box) -> list[Array]:
+    origin, extent = floats(box.low), floats(np.array(box.high, dtype=object) - box.low)
+    return [origin + extent * np.reshape(shape, (-1, 2)) for shape in shapes]
 
 
 def _likely_neighbours(pieces: Array) -> list[tuple[int, int]]:

@@ -25,6 +25,10 @@ _ALL_LINES_UP_TO = 6
 _SAMPLED_CELLS = 300
 
 
+class CrowdedError(TooLargeError):
+    """The regions can be counted, and are too many to draw."""
+
+
 @dataclass(frozen=True)
 class Window:
     """A box in a section's coordinates, with bounds for each of them."""
@@ -108,21 +112,28 @@ class Window:
         """Return evenly spaced points from one end of a 1-D window to the other."""
         return np.linspace(float(self.limits[0, 0]), float(self.limits[0, 1]), size)
 
-    def heat(self, size: int, temperature: Exact, *, gap: bool = False) -> Array:
-        """Return F, or the `gap` F̂ − F, at the centres of a grid's pixels, from the bottom up."""
+    def pixels(self, size: int) -> Array:
+        """Return the centres of a 2-D window's pixels, a line at a time from the bottom up."""
         centres = (np.arange(size) + 0.5) / size
         axes = np.meshgrid(*(low + (high - low) * centres for low, high in self.limits))
-        x = np.stack(axes, axis=-1).reshape(-1, 2)
+        return np.stack(axes, axis=-1).reshape(-1, 2)
+
+    def heat(self, size: int, temperature: Exact, *, gap: bool = False) -> Array:
+        """Return F, or the `gap` F̂ − F, at the `pixels` of a square grid."""
+        x = self.pixels(size)
         free = self.section.free_energy(x, temperature)
         return (self.section.hard_min(x) - free if gap else free).reshape(size, size)
 
 
 @dataclass(frozen=True)
 class Contents:
-    """The regions that have volume inside a window; in one dimension, from left to right."""
+    """The regions that have volume inside a window; in one dimension, from left to right.
+
+    Without a `count` they are only those that a search found.
+    """
 
     window: Window
-    count: RegionCount
+    count: RegionCount | None
     regions: list[Region]
 
     @cached_property
@@ -162,7 +173,7 @@ class Contents:
 def check_drawable(n_regions: int, most: int = MAX_REGIONS) -> None:
     """Refuse to draw more regions than `most`."""
     if n_regions > most:
-        raise TooLargeError(
+        raise CrowdedError(
             f"a plot shows up to {most:,} regions, and there are at least {shown(n_regions)}; "
             "choose a smaller Box as the domain or the window"
         )

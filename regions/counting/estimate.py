@@ -71,6 +71,13 @@ def estimate_regions(
     samples, random = whole_number(samples, "samples", least=2), generator(rng)
     if samples * max(sum(machine.layers), samples // 100) > MAX_ENTRIES:
         raise TooLargeError(f"{samples:,} samples are too many for this machine; ask for fewer")
+    return sampled_pieces(machine, domain, samples, random)[0]
+
+
+def sampled_pieces(
+    machine: Machine, domain: Domain, samples: int, random: np.random.Generator
+) -> tuple[RegionEstimate, Array, Array, Array]:
+    """Return the estimate, and for each state seen a row of its bits, its piece and a point."""
     score = Quadratic.of(machine).converted(to_floats)
     with np.errstate(all="ignore"):
         points = _sample(score, domain, samples, random)
@@ -78,18 +85,31 @@ def estimate_regions(
         states = annealer.anneal(random)
         for _ in range(_POOLINGS):
             states = annealer.descend(annealer.pooled(states))
-        sizes = np.unique(
-            np.packbits(annealer.pooled(states) > 0, axis=1), axis=0, return_counts=True
-        )[1]
+        states = annealer.pooled(states)
+        _, first, sizes = np.unique(
+            np.packbits(states > 0, axis=1), axis=0, return_index=True, return_counts=True
+        )
+        seen = states[first]
+        slopes = seen @ score.slopes + score.visible_bias
+        pieces = -np.column_stack([slopes, seen @ score.bias + _pair_scores(score, seen)])
+    return _extrapolated(machine, domain, sizes), seen, pieces, points[first]
+
+
+def _extrapolated(machine: Machine, domain: Domain, sizes: Array) -> RegionEstimate:
+    """Return the estimate from the number of points at which each state was the best."""
+    samples = int(sizes.sum())
     once, twice = int((sizes == 1).sum()), int((sizes == 2).sum())
     estimate = len(sizes) + once * (once - 1) / (2 * (twice + 1))
     n_points = len(domain.rows) if isinstance(domain, Points) else 1 << machine.n_visible
-    if isinstance(domain, Points) and len(points) == n_points:
+    if isinstance(domain, Points) and samples == n_points:
         estimate = len(sizes)
     most = min(1 << machine.n_hidden, n_points if is_finite(domain) else math.inf)
-    return RegionEstimate(
-        float(min(estimate, most)), len(sizes), 1 - once / len(points), len(points)
-    )
+    return RegionEstimate(float(min(estimate, most)), len(sizes), 1 - once / samples, samples)
+
+
+def _pair_scores(score: Quadratic, states: Array) -> Array:
+    on = states[:, score.coupled]
+    return np.asarray((on @ score.couplings * on).sum(axis=1) / 2)
 
 
 def _sample(score: Quadratic, domain: Domain, size: int, random: np.random.Generator) -> Array:
@@ -149,7 +169,6 @@ class _Annealer:
     def pooled(self, states: Array) -> Array:
         """Give each point the best of all the states, so that a missed minimum is no new piece."""
         found = states[np.unique(np.packbits(states > 0, axis=1), axis=0, return_index=True)[1]]
-        on = found[:, self._score.coupled]
-        pairs = (on @ self._score.couplings * on).sum(axis=1) / 2
+        pairs = _pair_scores(self._score, found)
         chunks = np.array_split(self._fields, len(states) * len(found) // 4_000_000 + 1)
         return np.vstack([found[(chunk @ found.T + pairs).argmax(axis=1)] for chunk in chunks])

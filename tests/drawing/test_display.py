@@ -77,3 +77,11 @@ def test_a_piece_is_exact_unless_it_says_otherwise(value):
 @pytest.mark.parametrize(("layers", "text"), [((1, 1, 1, 1), "101"), ((1, 2, 1), "10 1")])
 def test_a_state_is_spaced_by_layers(layers, text):
     assert display.state_text([1, 0, 1], layers) == text
+
+
+def test_a_long_count_is_exact_if_it_is_a_power_of_two_and_otherwise_marked():
+    assert [display.count_text(n) for n in (2**20, 2**150, 2**150 + 1)] == [
+        "1,048,576",
+        "2¹⁵⁰",
+        "about 1.427e+45",
+    ]

@@ -224,11 +224,17 @@ def test_a_slow_redraw_takes_the_last_machines_results_away(monkeypatch):
     assert (len(page.canvas.sources["cells"].data["state"]), page.canvas.footnote.value) == (0, "")
 
 
-def test_a_machine_too_coupled_for_any_slice_says_so():
-    page = Page(gaussian((3, 450, 450), "dbm"))
-    page.until(lambda: "no picture" in page.canvas.excuse.text)
+@pytest.mark.parametrize("layers", [(3, 450, 450), (2, 60, 60)])
+def test_a_machine_too_large_to_count_gets_a_picture_that_says_it_is_not_exact(layers):
+    page = Page(gaussian(layers))
+    page.until(lambda: "not exact" in page.canvas.footnote.value)
+    page.until(lambda: "mean-field upper bound" in page.canvas.footnote.value)
     page.session.close()
-    assert "202,500 weights join the hidden units" in page.canvas.excuse.text
+    n_cells = len(page.canvas.sources["cells"].data["xs"])
+    assert f"This picture is not exact: {n_cells:,} pieces found" in page.canvas.footnote.value
+    assert "(exact)" not in page.canvas.headline.value
+    if layers[0] == 2:
+        assert b"estimated regions" in downloads.figure_file(page.session.settings, "csv")[1]
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,9 @@ from softdeep.figures.explorer.work.settings import Settings, as_kind
 from softdeep.figures.explorer.work.stages import overlaid_rows
 from softdeep.figures.export import figure_bytes
 from softdeep.figures.plots.landscape import Scene, draw_free_energy
+from softdeep.figures.plots.window import CrowdedError
 from softdeep.figures.style import KIND_NAMES, panels, paper_style
+from softdeep.regions import TooLargeError
 
 # Past so many weights, JSON is slow to write and too long to read.
 _JSON_UP_TO = 100_000
@@ -35,10 +37,17 @@ def figure_file(settings: Settings, file_format: str) -> File:
     """Return the pictures in view, drawn for print."""
     rows = None if settings.points is None else overlaid_rows(settings.points)
     domain = settings.slice or settings.counted_on
-    scenes = [
-        Scene.of(as_kind(settings.weights, kind), domain, settings.view, rows)
-        for kind in settings.kinds
-    ]
+
+    def scene_of(kind: str) -> Scene:
+        arguments = as_kind(settings.weights, kind), domain, settings.view, rows
+        try:
+            return Scene.of(*arguments)
+        except CrowdedError:
+            raise
+        except TooLargeError:
+            return Scene.estimated(*arguments)
+
+    scenes = list(map(scene_of, settings.kinds))
     with paper_style():
         figure, axes = panels(
             "page" if settings.compare else "column", len(scenes), 2.3 if settings.compare else 2.8

@@ -98,7 +98,9 @@ class Outline:
         note = "Too many regions in view to list, so only their boundaries; zoom in to hover."
         return replace(self, layers=self.layers | {"lines": _segments(segments)}, note=note)
 
-    def with_contents(self, contents: Contents, highlighted: RegionCount | None) -> "Outline":
+    def with_contents(
+        self, contents: Contents, highlighted: RegionCount | None, note: str = ""
+    ) -> "Outline":
         """Add the regions; those that `highlighted` does not count are veiled."""
         section, found, names = self.window.section, contents.regions, self.axis_names
         counted = contents.counted(highlighted) if highlighted else [True] * len(found)
@@ -108,7 +110,8 @@ class Outline:
             "piece": [text if text[0] == "≈" else f"= {text}" for text in pieces],
             "veil": np.where(counted, 0, _VEILED),
         }
-        note = f"{len(found):,} in view" + ("" if all(counted) else "; veiled ones do not count")
+        note = note or f"{len(found):,} in view"
+        note += "" if all(counted) else "; veiled ones do not count"
         if "points" in self.layers and section.frame is not None:
             note += "; the data are projected onto the slice"
         if section.dimension == 2:

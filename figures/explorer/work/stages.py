@@ -9,8 +9,10 @@ from softdeep import regions
 from softdeep.figures.explorer.work.settings import Settings, as_kind
 from softdeep.figures.explorer.work.shapes import Blank, Counted, Outline, Shading
 from softdeep.figures.explorer.work.worker import Job
+from softdeep.figures.plots import estimated
 from softdeep.figures.plots.section import Section
 from softdeep.figures.plots.window import (
+    CrowdedError,
     Window,
     box_around,
     box_around_regions,
@@ -89,7 +91,13 @@ def _fitted(settings: Settings, count: RegionCount | None) -> Box:
     return near or Box(-2, 2)
 
 
-section_of = lru_cache(maxsize=3)(Section.of)
+@lru_cache(maxsize=3)
+def section_of(machine: Machine, along: Domain) -> Section:
+    """Return the exact section or, where that is refused, one in floats for an estimate."""
+    try:
+        return Section.of(machine, along)
+    except TooLargeError:
+        return Section.of(machine, along, rounded=True)
 
 
 @lru_cache(maxsize=16)
@@ -168,8 +176,7 @@ class _Case:
             if (lines := window.crowded_boundaries(MAX_REGIONS)) is not None:
                 outline = outline.with_boundaries(lines)
             else:
-                found = window.contents(most=MAX_REGIONS, time_limit=seconds, stop=self.job.stop)
-                outline = outline.with_contents(found, self._highlighted())
+                outline = self._with_regions(outline, seconds)
         except UndecidedError:
             outline = replace(outline, pending=True, note="Finding the regions in view…")
         except TooLargeError as error:
@@ -178,6 +185,20 @@ class _Case:
             outline, keeps_shading=self._outline is not None or self._is_light(window)
         )
         self.job.send(self.show, self.kind, self._outline)
+
+    def _with_regions(self, outline: Outline, seconds: float | None) -> Outline:
+        window = outline.window
+        try:
+            if not window.section.rounded:
+                found = window.contents(most=MAX_REGIONS, time_limit=seconds, stop=self.job.stop)
+                return outline.with_contents(found, self._highlighted())
+        except CrowdedError:
+            raise
+        except TooLargeError:
+            pass
+        found, title = estimated.estimated_contents(window, MAX_REGIONS)
+        note = "This picture is " + title.lower().replace("\n", "; ")
+        return outline.with_contents(found, None, note)
 
     def _highlighted(self) -> RegionCount | None:
         """Return the count whose regions stand out, on a domain that the picture shows whole."""
@@ -210,8 +231,17 @@ class _Case:
                 values = window.section.free_energy(x, settings.temperature)
             shading, self._shaded = Shading(window, values, settings.gap), size
         except TooLargeError as error:
-            shading = Shading(window, None, settings.gap, f"F is not drawn: {cause_of(error)}.")
+            if budgets is not _FINE:
+                return
+            shading = self._in_place_of_f(window, error)
         self.job.send(self.show, self.kind, shading)
+
+    def _in_place_of_f(self, window: Window, error: TooLargeError) -> Shading:
+        with suppress(TooLargeError):
+            if not self.settings.gap:
+                values = estimated.mean_field(window, self.settings.temperature, MAX_REGIONS)
+                return Shading(window, values, False, "F is only its mean-field upper bound")
+        return Shading(window, None, self.settings.gap, f"F is not drawn: {cause_of(error)}.")
 
     def wind_up(self) -> None:
         """Leave nothing on the page that promises more."""

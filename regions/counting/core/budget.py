@@ -8,7 +8,7 @@ from collections.abc import Callable
 from softdeep.regions.errors import InputError
 from softdeep.regions.scalars import shown
 
-WAY_OUT = "count on a slice, set a time limit to get proven bounds, or use an estimate"
+WAY_OUT = "count on a slice if this is none, set a time limit for proven bounds, or use an estimate"
 
 
 def checked_seconds(time_limit: float | None) -> float | None:

@@ -1,0 +1,68 @@
+"""Pictures of machines that are too large to count. Nothing here is exact."""
+
+import math
+from fractions import Fraction
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from softdeep.figures.plots import envelope, maps
+from softdeep.figures.plots.window import Contents, Window
+from softdeep.figures.style import BLUE
+from softdeep.learning.evaluation.mean_field import mean_field_bounds
+from softdeep.regions import Region
+from softdeep.regions.arrays import Array
+from softdeep.regions.counting.estimate import sampled_pieces
+from softdeep.regions.scalars import Exact
+
+# Annealing costs about the square of the hidden units at each point.
+_BUDGET = 2_000_000_000
+_FEWEST_POINTS, _MOST_POINTS = 1_000, 10_000
+_CURVE_POINTS = 300
+
+
+def _n_points(window: Window, most: int) -> int:
+    affordable = _BUDGET // max(1, window.section.machine.n_hidden) ** 2
+    return min(max(affordable, _FEWEST_POINTS), most)
+
+
+def estimated_contents(window: Window, most: int = _MOST_POINTS) -> tuple[Contents, str]:
+    """Return the envelope of the pieces found at up to `most` points, and a title that says so.
+
+    Each piece is the energy of a true state, so the envelope lies on or above F̂.
+    """
+    estimate, states, pieces, points = sampled_pieces(
+        window.section.machine, window.box, _n_points(window, most), np.random.default_rng(0)
+    )
+    found: dict[tuple[Fraction, ...], Region] = {}
+    # From the steepest rise down, which is from left to right; of parallel pieces the lowest last.
+    for i in np.lexsort(-pieces.T[::-1]):
+        *slope, intercept = map(Fraction, pieces[i])
+        state, witness = tuple(map(int, states[i])), tuple(map(Fraction, points[i]))
+        found[tuple(slope)] = Region(state, tuple(slope), intercept, witness)
+    title = f"Not exact: {len(found):,} piece{'s' * (len(found) != 1)} found"
+    doubt = "\ntoo few points for this window" * estimate.sample_limited
+    return Contents(window, None, list(found.values())), title + doubt
+
+
+def mean_field(window: Window, temperature: Exact, most: int = _MOST_POINTS) -> Array:
+    """Return the mean-field upper bound on F, at a square of `pixels` or at `spaced` points."""
+    section, side = window.section, math.isqrt(_n_points(window, most))
+    x = window.pixels(side) if section.dimension == 2 else window.spaced(_CURVE_POINTS)[:, None]
+    values = section.restored(-mean_field_bounds(section.at(temperature), x), temperature)
+    return values.reshape(side, side) if section.dimension == 2 else values
+
+
+def draw_mean_field(ax: Axes, contents: Contents, temperature: Exact) -> None:
+    """Draw the mean-field bound on F, with the pieces that were found."""
+    window, name = contents.window, "mean-field upper bound on $F$"
+    values = mean_field(window, temperature)
+    if window.section.dimension == 2:
+        maps.draw_values(ax, window, values, name)
+        maps.draw_outlines(ax, contents)
+        return
+    envelope.draw_hard_min(ax, contents, headroom=0)
+    x = window.spaced(len(values))
+    ax.plot(x, values, color=BLUE, linewidth=1.3, linestyle="--", label=name, zorder=4)
+    heights = np.append(values, contents.envelope[:, 1])
+    ax.set_ylim(*envelope.height_range(heights.min(), heights.max(), 0.06))
