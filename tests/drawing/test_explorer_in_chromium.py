@@ -27,6 +27,12 @@ LOCATE = """([x, y]) => {
   const { left, top } = view.el.getBoundingClientRect()
   return [left + view.frame.x_scale.compute(x), top + view.frame.y_scale.compute(y)]
 }"""
+PAINTED = """async () => {
+  for (let i = 0; i < 5; i++) {
+    await Promise.all([...Bokeh.index.all_views()].map((view) => view.ready))
+    await new Promise(requestAnimationFrame)
+  }
+}"""
 PICTURE = """() => Object.fromEntries([...Bokeh.documents[0].all_models].flatMap((model) =>
   model.type == "Label" ? [["excuse", model.text]] :
   model.type == "ColumnDataSource" ? [[model.name, model.get_length()]] : []))"""
@@ -120,6 +126,12 @@ def enter(page, label, text):
     return box
 
 
+def hover(page, point):
+    # Bokeh throws an error if the pointer moves between its getting new data and painting them.
+    page.evaluate(PAINTED)
+    page.mouse.move(*page.evaluate(LOCATE, point), steps=3)
+
+
 def download(page, label, folder):
     with page.expect_download() as started:
         page.get_by_role("button", name=label, exact=True).click()
@@ -149,7 +161,7 @@ def test_load_edit_hover_zoom_download_drag_and_cancel(page, address, tmp_path):
     expect(footnote).to_contain_text("12 in view")
     expect(cell).to_have_attribute("aria-invalid", "false")
 
-    page.mouse.move(*page.evaluate(LOCATE, [0.6, 0.3]), steps=3)
+    hover(page, [0.6, 0.3])
     expect(page.get_by_text("hidden state 11 10")).to_be_visible()
     expect(page.get_by_text("= −12 v₁ − 4 v₂ + 5")).to_be_visible()
     page.mouse.wheel(0, -500)
@@ -205,3 +217,17 @@ class TestWithData:
         page.get_by_role("button", name="Slice", exact=True).click()
         count = regions.count_regions(self.MACHINE, regions.Plane(*self.ROWS[:3])).value
         expect(page.locator(".headline").last).to_contain_text(f"sDBM: {count} regions")
+
+
+def test_a_tooltip_does_not_outlive_its_machine(page, address):
+    page.goto(address)
+    enter(page, "Layers, visible first", "2, 2, 2")
+    expect(page.locator(".headline").last).to_contain_text("At most 16")
+    page.wait_for_function(f"({PICTURE})().shading == 1")
+    hover(page, [0.5, 1.5])
+    tooltip = page.get_by_text(re.compile(r"hidden state [01]{2} [01]{2}"))
+    expect(tooltip).to_be_visible()
+    # This also moves the frame, whereupon Bokeh does not look again at what is under the pointer.
+    enter(page, "Layers, visible first", "2, 23")
+    expect(page.locator(".headline").last).to_contain_text("277 regions")
+    expect(tooltip).to_be_hidden()

@@ -11,6 +11,7 @@ from bokeh.events import RangesUpdate
 from bokeh.models import (
     ColorBar,
     ColumnDataSource,
+    CustomJS,
     HoverTool,
     Label,
     LinearColorMapper,
@@ -39,6 +40,8 @@ _COLUMNS = {
 }
 _TOOLTIP = """<div style="max-width: 300px; overflow-wrap: anywhere; font-size: 13px">
 <b>hidden state</b> @state<br><b>F̂</b> @piece</div>"""
+# Bokeh would keep the tooltip and the highlight of a region that is gone, until the pointer moves.
+_FORGET = "cb_obj.inspected.clear(); hover.properties.renderers.change.emit()"
 
 
 class Canvas:
@@ -72,14 +75,11 @@ class Canvas:
         self.plot.xaxis.ticker.desired_num_ticks = 3 if narrow else 6
         self.plot.on_event(RangesUpdate, on_zoom)
         self._cells = self._add_curves() if self._flat else self._add_map()
-        self.plot.add_tools(
-            HoverTool(
-                renderers=[self._cells],
-                tooltips=_TOOLTIP,
-                point_policy="follow_mouse",
-                visible=False,
-            )
+        hover = HoverTool(
+            renderers=[self._cells], tooltips=_TOOLTIP, point_policy="follow_mouse", visible=False
         )
+        self.plot.add_tools(hover)
+        self.sources["cells"].js_on_change("data", CustomJS(args={"hover": hover}, code=_FORGET))
         self._add_points()
         # Where there is nothing to draw, the reason stands in the picture's place.
         self.excuse = Label(
