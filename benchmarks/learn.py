@@ -15,10 +15,10 @@ import numpy as np
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from softdeep import learning, regions
-from softdeep.learning.evaluation import ais, annealing
-from softdeep.learning.network import Network, Noise
+from softdeep.files.tables.formatting import format_table
+from softdeep.learning.evaluation import ais
+from softdeep.learning.gibbs import FloatMachine, Noise
 from softdeep.learning.training.trainer import Trainer
-from softdeep.proofs.tabular import format_table
 
 BATCH, ROUNDS = 100, 7
 SDBM = regions.Architecture((784, 500, 500, 500, 500), "sdbm")
@@ -81,13 +81,13 @@ def ais_step(shape: regions.Architecture, name: str, target: float | None) -> li
     """Time steps from the middle of the default path, for weights as large as trained ones."""
     rng, noise, steps = np.random.default_rng(0), Noise(0), 40
     weights = {pair: rng.normal(0, 0.15, mask.shape) for pair, mask in shape.masks.items()}
-    network = Network.of(regions.Machine(shape.layers, weights))
-    base = np.zeros_like(network.bias)
+    model = FloatMachine.of(regions.Machine(shape.layers, weights))
+    base = np.zeros_like(model.bias)
     states, betas = noise.independent(base, BATCH), ais.schedule(ais.STEPS)[ais.STEPS // 2 :]
     bare = bare_products(shape, 0, steps)
 
     def ours() -> None:
-        annealing.log_weights(network, base, states, betas[: steps + 1], noise, "")
+        ais.log_weights(model, base, states, betas[: steps + 1], noise, "")
 
     times = race(ours, bare, 1)
     return against_blas(f"AIS step, {name}, 100 runs", times[0] / steps, times[1] / steps, target)

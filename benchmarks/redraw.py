@@ -16,8 +16,8 @@ from bokeh.document import Document
 from bokeh.protocol import Protocol
 
 from softdeep.figures.explorer.page.layout import Explorer
-from softdeep.figures.explorer.work.settings import Settings, drawn
-from softdeep.proofs.tabular import format_table
+from softdeep.figures.explorer.work.state import PageState, drawn
+from softdeep.files.tables.formatting import format_table
 
 SHAPES = [("rbm", (2, 12)), ("dbm", (2, 6, 6)), ("sdbm", (2, 6, 6)), ("sdbm", (2, 4, 4, 4))]
 SEEDS, EDITS = 5, 10
@@ -26,7 +26,7 @@ SEEDS, EDITS = 5, 10
 class Bench:
     """An explorer in a document of its own, with this thread as the page's."""
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: PageState) -> None:
         self._posted: queue.Queue[Callable[[], None]] = queue.Queue()
         self.explorer, document = Explorer(settings, self._posted.put), Document()
         document.add_root(self.explorer.layout.get_root(document))
@@ -65,7 +65,7 @@ def row(kind: str, layers: tuple[int, ...]) -> list[str]:
     """Return the figures for random machines of one architecture."""
     firsts, lasts, sizes = [], [], []
     for seed in range(SEEDS):
-        bench = Bench(Settings(drawn(layers, seed), kind))
+        bench = Bench(PageState(drawn(layers, seed), kind))
         for _ in range(EDITS):
             first, last = bench.edit("0.1")
             firsts.append(1000 * first)

@@ -83,25 +83,28 @@ def row(task: Task) -> tuple[list[str], bool]:
     agree, met = task.published in (None, ours.answer), ours.megabytes < task.max_megabytes
     answer = f"{ours.answer:,}" if isinstance(ours.answer, int) else f"{ours.answer:.6f}"
     cells = [task.name, answer, _seconds(ours.seconds), f"{ours.megabytes:.0f}"]
-    beside = ["", "", ""]
+    beside, ratio, target, limit = "", "", "", task.most_seconds
     if task.other:
         try:
             other = measured(task.other)
         except (ImportError, FileNotFoundError) as error:
-            return [
-                *cells,
-                f"{task.beside} is not installed ({error})",
-                "",
-                "",
-                "not measured",
-            ], agree
+            missing = f"{task.beside} is not installed ({error})"
+            return [*cells, missing, "", "", "not measured"], agree
+        beside = f"{task.beside}: {_seconds(other.seconds)}, {other.megabytes:.0f} MB"
+        limit = other.seconds / task.least_ratio if task.least_ratio else limit
         if (task.other.build, task.other.arguments) == (task.ours.build, task.ours.arguments):
             agree &= math.isclose(ours.answer, other.answer, rel_tol=1e-12)
-        ratio = other.seconds / ours.seconds
-        met &= ratio >= task.least_ratio
-        peer = f"{task.beside}: {_seconds(other.seconds)}, {other.megabytes:.0f} MB"
-        beside = [peer, _ratio(ratio), _ratio(task.least_ratio)]
-    return [*cells, *beside, "ANSWERS DIFFER" if not agree else "met" if met else "MISSED"], agree
+            ratio = _ratio(other.seconds / ours.seconds)
+            target = _ratio(task.least_ratio) if task.least_ratio else ""
+        else:
+            target = f"at most {1 / task.least_ratio:g}× that"
+    outcome = "" if met else "MISSED"
+    if limit is not None:
+        target, outcome = (
+            target or _seconds(limit),
+            outcome or ("met" if ours.seconds <= limit else "MISSED"),
+        )
+    return [*cells, beside, ratio, target, outcome if agree else "ANSWERS DIFFER"], agree
 
 
 def main(words: list[str]) -> int:

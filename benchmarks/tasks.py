@@ -46,7 +46,8 @@ class Job:
 class Task:
     """Our job, the job beside it, and the least ratio of that one's time to ours.
 
-    Two jobs on one instance must agree, and ours must give `published` if that is known.
+    A peer gets the same instance, and must agree; ours must give `published` if that is known.
+    Our own time on another instance only sets a limit, and gives no ratio.
     """
 
     name: str
@@ -54,6 +55,7 @@ class Task:
     beside: str = ""
     other: Job | None = None
     least_ratio: float = 0
+    most_seconds: float | None = None
     published: int | None = None
     max_megabytes: float = 2000
 
@@ -78,9 +80,8 @@ def _tasks() -> list[Task]:
         tasks.append(
             Task(f"±2 integers {layers}", tied, "us, Gaussian", _gaussian(count, *layers), 1 / 5)
         )
-    yardstick = "Qhull, (5, 7, 7)", _gaussian(peers.qhull, 5, 7, 7), 1
     for layers in (8, 7, 7), (4, 12, 12), (2, 16, 16), (3, 10, 10, 10):
-        tasks.append(Task(f"Gaussian {layers}", _gaussian(count, *layers), *yardstick))
+        tasks.append(Task(f"Gaussian {layers}", _gaussian(count, *layers), most_seconds=31))
     large, small = (Job(count, instances.coupled_pair, (depth,)) for depth in (10, 8))
     tasks.append(Task("two coupled gBM(10)", large, "us, two gBM(8)", small, 1 / 30))
     for name, build in (

@@ -5,14 +5,28 @@ from collections.abc import Sequence
 
 import click
 
-from softdeep.cli import claims, counting, drawing, files, learning
-from softdeep.cli.terminal import BAD_INPUT, INTERRUPTED, printable
+from softdeep.cli import (
+    check,
+    convert,
+    count,
+    draw,
+    evaluate,
+    sample,
+    search,
+    sweep,
+    train,
+    universal,
+    verify,
+)
+from softdeep.cli.terminal import BAD_INPUT, INTERRUPTED, in_flags, printable
 
 __all__ = ["main"]
 
+_MODULES = check, convert, count, draw, evaluate, sample, search, sweep, train, universal, verify
+
 
 @click.group(
-    commands=[c for group in (claims, counting, drawing, files, learning) for c in group.COMMANDS],
+    commands=[c for m in _MODULES for c in vars(m).values() if isinstance(c, click.Command)],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(package_name="softdeep")
@@ -45,11 +59,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except MemoryError:
         return _refuse("this needs more memory than there is")
     except Exception as error:
-        from softdeep.regions import SoftdeepError
+        from softdeep.files import SoftdeepError
 
         if not isinstance(error, SoftdeepError):
             raise
-        return _refuse(str(error))
+        words = sys.argv[1:] if arguments is None else arguments
+        return _refuse(in_flags(error, next(filter(None, map(softdeep.commands.get, words)), None)))
 
 
 def _refuse(message: str) -> int:

@@ -1,4 +1,4 @@
-"""Arguments that name a machine, a point or a domain."""
+"""Arguments that name a machine, a point, a domain, data or a file to write."""
 
 import os
 import re
@@ -8,17 +8,14 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from softdeep import regions
+from softdeep import files, regions
 from softdeep.cli.terminal import note, showing_progress
-from softdeep.regions import InputError
-from softdeep.regions.arrays import Array
-from softdeep.regions.counting.core.budget import WAY_OUT
-from softdeep.regions.counting.domains import Domain
-from softdeep.regions.formats.machine_files import read_machine
-from softdeep.regions.formats.named_arrays import Naming
-from softdeep.regions.formats.table import Table, read_table
-from softdeep.regions.machines.layers import check_depth
-from softdeep.regions.scalars import Exact, parse_number, shown
+from softdeep.files import Array, Exact, InputError, Table, shown
+from softdeep.learning import Dataset, load_checkpoint, load_data
+from softdeep.learning.data import read_points, split_files
+from softdeep.regions.counting import Domain, count_remedies
+from softdeep.regions.formats import Naming, read_machine
+from softdeep.regions.machines import check_depth
 
 _BUILT_IN = re.compile(r"(?:gbm:|bundle:(\d+),)(\d+)(:rescaled)?", re.ASCII)
 _PICKED = re.compile(r"(.+)@(\d{1,12}(?:,\d{1,12})*)", re.ASCII)
@@ -33,7 +30,9 @@ def machine_from(
     if match := _BUILT_IN.fullmatch(model):
         if table or naming not in (None, Naming()):
             raise InputError(f"{model} is a built-in, and takes no options on how to read it")
-        width, depth = (int(parse_number(size, "MODEL")) for size in (match[1] or "1", match[2]))
+        width, depth = (
+            int(files.parse_number(size, "MODEL")) for size in (match[1] or "1", match[2])
+        )
         return regions.bundle(width, depth, rescaled=bool(match[3]))
     if model.split(":")[0].lower() in ("gbm", "bundle") and not os.path.exists(model):
         raise InputError(
@@ -41,8 +40,6 @@ def machine_from(
             "bundle:2,3 and bundle:2,3:rescaled"
         )
     if _is_checkpoint(model) and not table and naming in (None, Naming()):
-        from softdeep.learning import load_checkpoint
-
         return load_checkpoint(model)
     with showing_progress():
         machine, notes = read_machine(model, naming or Naming(), table or {})
@@ -65,54 +62,52 @@ def check_within_reach(model: str, domain: str) -> None:
     """Refuse, before the seconds that building it takes, a built-in with too many regions."""
     match = _BUILT_IN.fullmatch(model)
     if match and (domain == "space" or (domain == "box" and match[3])):
-        depth = int(parse_number(match[2], "MODEL"))
+        depth = int(files.parse_number(match[2], "MODEL"))
         check_depth(depth)
         if depth > _HOPELESS_DEPTH:
             raise regions.TooLargeError(
-                f"counting {model} would visit all 2^{depth} states of a gBM({depth}); {WAY_OUT}"
+                f"counting {model} would visit all 2^{depth} states of a gBM({depth})",
+                *count_remedies(domain),
             )
 
 
 def print_notes(path: str, notes: Iterable[str]) -> None:
     """Print the notes on how a file was read."""
     for text in notes:
-        note(f"{path}: {text}")
+        note(files.noted_at(path, text))
 
 
 def check_not_input(output: str, inputs: list[str]) -> None:
     """Refuse to write over a file that the command reads, alone or in a folder of splits."""
     for folder in list(filter(os.path.isdir, inputs)):
-        from softdeep.learning.data.loading import split_files
-
         with suppress(InputError):  # Reading the data will report it.
             inputs = [*inputs, *map(str, split_files(Path(folder)).values())]
     if any(
         os.path.exists(output) and os.path.exists(p) and os.path.samefile(p, output) for p in inputs
     ):
-        raise InputError(f"{output} is an input of this command; choose another name to write to")
+        raise InputError(f"{output} is an input of this command", "choose another name to write to")
 
 
 def point_from(text: str, option: str) -> list[Exact]:
     """Return the exact numbers in a list such as ``0.5,1/3``."""
     cells = re.split(r"\s*,\s*|\s+", text.strip().strip("[]()").strip())
-    return [parse_number(cell, option) for cell in cells]
+    return [files.parse_number(cell, option) for cell in cells]
 
 
 def table_from(path: str, **options: Any) -> Table:
     """Return the table in a file, and print the notes on how it was read."""
     with showing_progress():
-        table = read_table(path, **options)
+        table = files.read_table(path, **options)
     print_notes(path, table.notes)
     return table
 
 
 def points_from(source: str, **options: Any) -> Array:
     """Return the rows of a table or of a data set, and print the notes on how they were read."""
-    from softdeep.learning.data.points import read_points
-
     with showing_progress():
         rows, notes = read_points(source, **options)
-    print_notes(source, notes)
+    for text in notes:
+        note(text)
     return rows
 
 
@@ -154,6 +149,45 @@ def domain_from(text: str, table: Mapping[str, Any]) -> Domain:
         domain: Domain = build(*points)
         return domain
     raise InputError(
-        f"--domain {shown(text)} is unknown; use space, box, cube, box:LOW:HIGH, line:P:Q, "
-        "segment:P:Q, plane:P:Q:R or points:DATA"
+        f"--domain {shown(text)} is unknown",
+        "use space, box, cube, box:LOW:HIGH, line:P:Q, segment:P:Q, plane:P:Q:R or points:DATA",
     )
+
+
+def check_outputs(
+    outputs: Mapping[str, tuple[str | None, tuple[str, ...]]], *inputs: str | None
+) -> None:
+    """Refuse, before any long work, a file that cannot be written or would destroy another.
+
+    `outputs` has each option's path, and the endings that it may have if they matter.
+    """
+    read = [path for path in inputs if path]
+    taken: dict[Path, str] = {}
+    for option, (path, suffixes) in outputs.items():
+        if path is None:
+            continue
+        target = Path(os.path.realpath(files.as_path(path)))
+        if suffixes and Path(path).suffix.lower() not in suffixes:
+            endings = ", ".join(filter(None, suffixes))
+            raise InputError(f"{option} {path}: end the name with one of {endings}")
+        is_device = os.path.exists(path) and not os.path.isfile(path)
+        is_writable = os.path.isdir(target.parent) and os.access(target.parent, os.W_OK)
+        if os.path.isdir(target) or not (is_device or is_writable):
+            reason = (
+                "it is a folder" if os.path.isdir(target) else "its folder is missing or locked"
+            )
+            raise InputError(f"cannot write {path}: {reason}")
+        if target in taken:
+            raise InputError(f"{taken[target]} and {option} name the same file")
+        taken[target] = option
+        check_not_input(path, read)
+
+
+def data_from(source: str, binarize: str | None, table: Mapping[str, Any]) -> Dataset:
+    """Return the data set that DATA names, and print the notes on how it was read."""
+
+    with showing_progress():
+        data = load_data(source, binarize=binarize, **table)
+    for text in data.notes:
+        note(text)
+    return data

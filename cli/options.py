@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -11,7 +11,6 @@ BINARIZE: dict[str, Any] = {
     "metavar": "HOW",
     "help": "Make bits of grey values: threshold, threshold:T, stochastic or stochastic:SEED.",
 }
-
 _Options = dict[str, tuple[str, dict[str, Any]]]
 _TABLE_OPTIONS: _Options = {
     "separator": (
@@ -47,6 +46,14 @@ _POINTS_OPTIONS: _Options = {
         },
     ),
 }
+if TYPE_CHECKING:
+    pass
+DATA_HELP = (
+    "DATA is a file (a 0/1 table, IDX, .mat, .npy, .npz), a folder of splits, a generated set "
+    "(bars-and-stripes:4, shifting-bar:9,3, parity:5), or mnist, caltech or nltcs, which are read "
+    "from the folder $SOFTDEEP_DATA or else downloaded once."
+)
+FIGURE_SUFFIXES = (".pdf", ".svg", ".png", ".csv")
 
 
 def table_options(command: Callable[..., Any]) -> Callable[..., Any]:
@@ -69,3 +76,8 @@ def _gathering(options: _Options, command: Callable[..., Any]) -> Callable[..., 
     for name, (flag, settings) in reversed(options.items()):
         decorated = click.option(flag, name, default=None, **settings)(decorated)
     return decorated
+
+
+def data_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Give a command `binarize` and `table`, which say how to read its data."""
+    return click.option("--binarize", **BINARIZE)(table_options(command))

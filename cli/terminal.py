@@ -13,6 +13,13 @@ import click
 
 FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
 
+# What stands in for a function that a remedy names, and the options that only `convert` has.
+_COMMANDS = {
+    "estimate_regions": "'softdeep estimate'",
+    "from_matrix": "'softdeep convert --visible'",
+}
+_NAMING = ("weights", "biases", "rows")
+
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 seed_option = click.option(
     "--seed", type=click.IntRange(min=0), default=0, show_default=True, help="Seed for sampling."
@@ -24,9 +31,29 @@ def printable(text: str) -> str:
     return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
 
 
-def note(text: str) -> None:
+def in_flags(message: object, command: click.Command | None) -> str:
+    """Return an error or a note, with the remedies that a user of `command` can follow."""
+    from softdeep.files import Option, worded
+
+    flags = {f for p in getattr(command, "params", ()) for f in (*p.opts, *p.secondary_opts)}
+
+    def spell(option: Option) -> str | None:
+        if isinstance(option, str):
+            return _COMMANDS.get(option)
+        name, value = option
+        flag = f"--{'no-' * (value is False)}{name.replace('_', '-')}"
+        text = ",".join(value) if isinstance(value, list) else value
+        word = flag if value is None or isinstance(value, bool) else f"{flag} {text}"
+        if flag in flags:
+            return word
+        return f"'softdeep convert {word}'" if name in _NAMING else None
+
+    return printable(worded(message, spell))
+
+
+def note(message: object) -> None:
     """Print a remark beside the result."""
-    click.echo(f"note: {printable(text)}", err=True)
+    click.echo(f"note: {in_flags(message, click.get_current_context().command)}", err=True)
 
 
 def print_json(document: Mapping[str, Any]) -> None:
@@ -53,7 +80,7 @@ class _Display:
         self._due = time.monotonic() + (0.5 if self._on_terminal else 2.0)
 
     def __call__(self, stage: str, fraction: float) -> None:
-        from softdeep.regions.progress import COMPILING
+        from softdeep.files import COMPILING
 
         now = time.monotonic()
         if fraction >= 1:
@@ -89,7 +116,7 @@ class _Display:
 @contextmanager
 def showing_progress() -> Iterator[None]:
     """Show the progress of whatever runs inside the block."""
-    from softdeep.regions import watch_progress
+    from softdeep.files import watch_progress
 
     display = _Display()
     try:

@@ -9,9 +9,9 @@ from softdeep.figures.plots.landscape import plot_free_energy, plot_regions
 from softdeep.figures.plots.network import plot_network
 
 if TYPE_CHECKING:
-    from softdeep.figures.learning.curves import plot_learning_curves
+    from softdeep.figures.curves import plot_learning_curves
     from softdeep.figures.registry import draw_figure, figure_names
-    from softdeep.figures.report import write_report
+    from softdeep.figures.report.page import write_report
 
 __all__ = [
     "draw_figure",
@@ -29,7 +29,7 @@ __all__ = [
 _LOADED_ON_USE = {
     "draw_figure": "registry",
     "figure_names": "registry",
-    "plot_learning_curves": "learning.curves",
+    "plot_learning_curves": "curves",
     "write_report": "report",
 }
 

@@ -1,24 +1,35 @@
-"""A figure as a file. The same figure gives the same bytes: no date and no random name is in it."""
+"""Writing a figure as a file, or as the numbers that it plots."""
 
+import csv
 import io
-from typing import Any
+import math
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
 
+import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.collections import Collection, LineCollection, PathCollection
+from matplotlib.container import BarContainer
 from matplotlib.figure import Figure
+from matplotlib.image import AxesImage
+from matplotlib.lines import Line2D
+from matplotlib.patches import Patch, Rectangle
+from matplotlib.path import Path
 
-from softdeep.figures.plotted import as_csv
 from softdeep.figures.style import paper_style
-from softdeep.regions import InputError
-from softdeep.regions.formats.files import PathLike, as_path, writing
-from softdeep.regions.scalars import shown
+from softdeep.files import InputError, PathLike, as_path, shown, writing
 
 DOTS_PER_INCH = 300
-
 _CREATOR = "softdeep figure, format 1"
 _METADATA: dict[str, dict[str, Any]] = {
     "pdf": {"Creator": _CREATOR, "CreationDate": None},
     "svg": {"Creator": _CREATOR, "Date": None},
     "png": {"Software": _CREATOR},
 }
+FORMAT = 1
+_notes: WeakKeyDictionary[Artist, tuple[Sequence[str], Sequence[float]]] = WeakKeyDictionary()
 
 
 def save_figure(figure: Figure, path: PathLike) -> None:
@@ -26,6 +37,11 @@ def save_figure(figure: Figure, path: PathLike) -> None:
 
     A PDF embeds TrueType fonts, and an SVG holds its text as outlines. An existing file is replaced
     only once the new one is complete.
+
+    Parameters
+    ----------
+    figure, path
+        What to write, and where; the ending of the name chooses the format.
     """
     if not isinstance(figure, Figure):
         raise InputError(f"expected a matplotlib Figure, such as ax.figure, got {shown(figure)}")
@@ -39,7 +55,7 @@ def format_of(path: PathLike) -> str:
     suffix = as_path(path).suffix.lower().removeprefix(".")
     if suffix not in (*_METADATA, "csv"):
         raise InputError(
-            f"cannot tell the format of {path}; end the name with .pdf, .svg, .png or .csv"
+            f"cannot tell the format of {path}", "end the name with .pdf, .svg, .png or .csv"
         )
     return suffix
 
@@ -57,3 +73,97 @@ def figure_bytes(figure: Figure, file_format: str) -> bytes:
         ax.set_position(place)
         ax.set_in_layout(in_layout)
     return file.getvalue()
+
+
+class Row(NamedTuple):
+    """One point of one shape. `item` numbers the shapes of a series, such as its polygons."""
+
+    panel: int
+    series: str
+    item: int
+    label: str
+    x: float
+    y: float
+    value: float | None
+
+
+def describe(artist: Artist, labels: Sequence[str], values: Sequence[float] = ()) -> None:
+    """Say what each shape of `artist` stands for, where its coordinates do not."""
+    _notes[artist] = labels, values
+
+
+def number_rows(figure: Figure) -> Iterator[Row]:
+    """Yield the points of every line, polygon, bar, marker, link and pixel, panel by panel."""
+    panels = [ax for ax in figure.axes if ax.get_label() != "<colorbar>"]
+    for panel, ax in enumerate(panels, start=1):
+        for artist, series in _series(ax):
+            labels, values = _notes.get(artist, ((), ()))
+            for item, points in enumerate(_shapes(artist)):
+                label = labels[item] if labels else ""
+                for x, y, *own in points.tolist():
+                    value = own[0] if own else values[item] if values else None
+                    if not math.isnan(x + y + (value or 0)):
+                        yield Row(panel, series, item, label, x, y, value)
+
+
+def as_csv(figure: Figure) -> bytes:
+    """Return `number_rows` as a table."""
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow(["format", *Row._fields])
+    for row in number_rows(figure):
+        writer.writerow([FORMAT, *row._replace(series=_inert(row.series), label=_inert(row.label))])
+    return text.getvalue().encode()
+
+
+def _inert(text: str) -> str:
+    """Keep a spreadsheet from running text as a formula."""
+    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
+
+
+def _series(ax: Axes) -> Iterator[tuple[Artist, str]]:
+    names: dict[Artist, str] = {}
+    for container in ax.containers:
+        name = "" if (container.get_label() or "_").startswith("_") else str(container.get_label())
+        for part in container.get_children():
+            role = " error" if isinstance(part, LineCollection) else ""
+            names[part] = f"{name or part.get_gid() or 'bars'}{role}"
+        if not isinstance(container, BarContainer):
+            names |= dict.fromkeys(getattr(container, "lines", [(), ()])[1], "")
+    for number, artist in enumerate([*ax.images, *ax.collections, *ax.lines, *ax.patches]):
+        if isinstance(artist, Patch) and artist not in names and artist not in _notes:
+            continue
+        label = str(artist.get_label() or "_")
+        own = artist.get_gid() or f"series {number + 1}" if label.startswith("_") else label
+        if artist.get_visible() and (name := names.get(artist, own)):
+            yield artist, name
+
+
+def _shapes(artist: Any) -> list[Any]:
+    """Return an array of rows (x, y) or (x, y, value) for each shape."""
+    if isinstance(artist, Line2D):
+        return [np.asarray(artist.get_xydata())]
+    if isinstance(artist, AxesImage):
+        return [_pixels(artist)]
+    if isinstance(artist, PathCollection):
+        return [np.ma.filled(artist.get_offsets(), np.nan)]
+    if isinstance(artist, Collection):
+        return [_corners(path) for path in artist.get_paths()]
+    if isinstance(artist, Rectangle):
+        return [artist.get_bbox().get_points()]
+    return [_corners(artist.get_path())]
+
+
+def _corners(path: Path) -> Any:
+    vertices = np.asarray(path.vertices)
+    return vertices if path.codes is None else vertices[np.asarray(path.codes) != Path.CLOSEPOLY]
+
+
+def _pixels(image: AxesImage) -> Any:
+    values: Any = np.ma.filled(np.ma.asarray(image.get_array(), dtype=float), np.nan)
+    values = values if values.ndim == 2 else values[..., :3].mean(axis=2)
+    left, right, bottom, top = image.get_extent()
+    first, last = (bottom, top) if image.origin == "lower" else (top, bottom)
+    down, across = ((np.arange(size) + 0.5) / size for size in values.shape)
+    x, y = np.meshgrid(left + (right - left) * across, first + (last - first) * down)
+    return np.column_stack([x.ravel(), y.ravel(), values.ravel()])

@@ -7,15 +7,14 @@ from types import MappingProxyType
 
 from matplotlib.figure import Figure
 
-from softdeep.figures.gallery import capacity, constructions, samples, stand_ins, universality
+from softdeep.figures.gallery import capacity, constructions, samples, universality
 from softdeep.figures.gallery.samples import Trained
-from softdeep.figures.learning.study import FIGURES as STUDY_FIGURES
-from softdeep.figures.learning.study import StudyFigure, chosen_study
+from softdeep.figures.gallery.study import FIGURES as STUDY_FIGURES
+from softdeep.figures.gallery.study import StudyFigure, chosen_study
 from softdeep.figures.style import check_width, paper_style
+from softdeep.files import InputError, format_table, shown, whole_number
 from softdeep.learning import Dataset, Study
-from softdeep.proofs.tabular import format_table
-from softdeep.regions import InputError, Machine
-from softdeep.regions.scalars import shown, whole_number
+from softdeep.regions import Machine
 
 _TABLE_FILES = {
     "tex": ("latex", "% softdeep table, format 1"),
@@ -24,7 +23,7 @@ _TABLE_FILES = {
 
 
 @dataclass(frozen=True)
-class Sampled:
+class SampleFigure:
     """How to draw a figure of samples for any machine, and the machine to use if none is given."""
 
     draw: Callable[[str, Trained, int], Figure]
@@ -46,7 +45,7 @@ class Entry:
     name: str
     title: str
     caption: str
-    draw: Callable[[str], Figure] | Sampled | StudyFigure
+    draw: Callable[[str], Figure] | SampleFigure | StudyFigure
     claim_id: str | None = None
     table: Callable[[], capacity.Table] | None = None
 
@@ -105,10 +104,14 @@ def _entries() -> Iterable[Entry]:
         "thm11",
     )
     nearest, chain = samples.nearest_figure, samples.chain_figure
-    stripes, ellipses = stand_ins.on_stripes, stand_ins.on_ellipses
+    stripes, ellipses = samples.on_stripes, samples.on_ellipses
     title = "Samples and their nearest rows"
-    yield Entry("fig5", f"{title}: stripes", f"{_NEAREST} {_STRIPES}", Sampled(nearest, stripes))
-    yield Entry("fig6", f"{title}: shapes", f"{_NEAREST} {_ELLIPSES}", Sampled(nearest, ellipses))
+    yield Entry(
+        "fig5", f"{title}: stripes", f"{_NEAREST} {_STRIPES}", SampleFigure(nearest, stripes)
+    )
+    yield Entry(
+        "fig6", f"{title}: shapes", f"{_NEAREST} {_ELLIPSES}", SampleFigure(nearest, ellipses)
+    )
     yield Entry(
         "fig7",
         "The bundle of Theorem 11",
@@ -128,8 +131,8 @@ def _entries() -> Iterable[Entry]:
         "lemma10",
     )
     title = "Consecutive samples"
-    yield Entry("fig9", f"{title}: stripes", f"{_CHAIN} {_STRIPES}", Sampled(chain, stripes))
-    yield Entry("fig10", f"{title}: shapes", f"{_CHAIN} {_ELLIPSES}", Sampled(chain, ellipses))
+    yield Entry("fig9", f"{title}: stripes", f"{_CHAIN} {_STRIPES}", SampleFigure(chain, stripes))
+    yield Entry("fig10", f"{title}: shapes", f"{_CHAIN} {_ELLIPSES}", SampleFigure(chain, ellipses))
     yield Entry(
         "growth",
         "Regions against hidden units",
@@ -181,6 +184,11 @@ def catalogue() -> Mapping[str, Entry]:
 def figure_names() -> tuple[str, ...]:
     """Return the names that `draw_figure` takes.
 
+    Returns
+    -------
+    tuple of str
+        The paper's figures in order, and then the others.
+
     Examples
     --------
     >>> figure_names()[:3]
@@ -192,7 +200,9 @@ def figure_names() -> tuple[str, ...]:
 def look_up(name: str) -> Entry:
     """Return the figure of this name, or refuse the name."""
     if not isinstance(name, str) or name not in catalogue():
-        raise InputError(f"there is no figure {shown(name)}; choose from {', '.join(catalogue())}")
+        raise InputError(
+            f"there is no figure {shown(name)}", f"choose from {', '.join(catalogue())}"
+        )
     return catalogue()[name]
 
 
@@ -209,6 +219,8 @@ def draw_figure(
 
     Parameters
     ----------
+    name
+        One of `figure_names`.
     width
         ``"column"`` (3.25 inches) or ``"page"`` (6.75 inches).
     machine, data, seed
@@ -217,6 +229,11 @@ def draw_figure(
     study
         For the study's figures: results from `learning.load_study` or `learning.run_study`.
         Without them the quick study is run, and the figure says so.
+
+    Returns
+    -------
+    Figure
+        A new matplotlib figure.
 
     Examples
     --------
@@ -227,13 +244,13 @@ def draw_figure(
     check_width(width)
     if (machine is None) != (data is None):
         raise InputError("a figure of samples needs both the machine and its data")
-    if machine is not None and not isinstance(draw, Sampled):
+    if machine is not None and not isinstance(draw, SampleFigure):
         raise InputError(f"{name} shows no samples, and so takes no machine")
     if isinstance(draw, StudyFigure):
         return draw.draw(chosen_study(study), width)
     if study is not None:
         raise InputError(f"{name} is no figure of the study, and so takes none")
-    if not isinstance(draw, Sampled):
+    if not isinstance(draw, SampleFigure):
         with paper_style():
             return draw(width)
     source = draw.stand_in() if machine is None or data is None else Trained(machine, data)

@@ -10,9 +10,8 @@ from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
 
-from softdeep.regions import InputError
-from softdeep.regions.display import KIND_NAMES as KIND_NAMES
-from softdeep.regions.scalars import shown
+from softdeep.files import InputError, shown
+from softdeep.regions.display import KIND_NAMES
 
 # From Okabe and Ito's palette, which readers with colour blindness can tell apart.
 BLUE, VERMILION, SKY, ORANGE = "#0072b2", "#d55e00", "#56b4e9", "#e69f00"

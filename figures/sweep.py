@@ -14,10 +14,7 @@ from matplotlib.ticker import MaxNLocator
 from matplotlib.transforms import ScaledTranslation
 
 from softdeep.figures import style
-from softdeep.proofs.sweep.jobs import Values
-from softdeep.proofs.sweep.parameters import Range
-from softdeep.proofs.sweep.results import as_cell
-from softdeep.proofs.sweep.running import Sweep
+from softdeep.sweep import Range, Sweep, Values, as_cell
 
 _COLUMNS = 3
 _APART = 0.025  # Inches.

@@ -1,22 +1,24 @@
 """Samples from a machine, and the rows of a data set that are nearest to them."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
+from softdeep import files
+from softdeep.files import Array, InputError, Numbers, Seed, TooLargeError
 from softdeep.learning.data.dataset import Data, rows_of
-from softdeep.learning.listing import can_list, exact_states
-from softdeep.learning.network import Network, Noise, sigmoid
-from softdeep.regions.arrays import Array, Numbers, to_floats
-from softdeep.regions.energies.inputs import Batch
-from softdeep.regions.errors import InputError, TooLargeError
-from softdeep.regions.machines.machine import Machine
-from softdeep.regions.progress import report_progress
-from softdeep.regions.scalars import Seed, whole_number
+from softdeep.learning.gibbs import FloatMachine, Noise, sigmoid
+from softdeep.regions import Machine
+from softdeep.regions.arrays import Batch, states_at, to_floats
+from softdeep.regions.energies import Part
 
 MAX_ENTRIES = 1_000_000_000
 _BURN_IN = 1000
 _CLAMPED_SWEEPS = 10
+# About a second of work.
+_MAX_LISTED_ENTRIES = 1 << 26
+_BLOCK_ENTRIES = 1 << 18
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,35 +42,35 @@ class Samples:
     method: str
 
 
-def check_size(network: Network, n_chains: int) -> None:
+def check_size(model: FloatMachine, n_chains: int) -> None:
     """Refuse more states than the memory would hold."""
-    if n_chains * len(network.bias) > MAX_ENTRIES:
+    if n_chains * len(model.bias) > MAX_ENTRIES:
         raise TooLargeError(
-            f"{n_chains:,} states of {len(network.bias):,} units are too many; "
+            f"{n_chains:,} states of {len(model.bias):,} units are too many; "
             f"the limit is {MAX_ENTRIES:,} entries"
         )
 
 
 def settled_states(
-    network: Network, n_chains: int, rows: Array | None, sweeps: int, noise: Noise
+    model: FloatMachine, n_chains: int, rows: Array | None, sweeps: int, noise: Noise
 ) -> Array:
     """Return chains after `sweeps` sweeps from randomly chosen `rows`, or from fair coins."""
-    states = noise.independent(np.zeros_like(network.bias), n_chains)
+    states = noise.independent(np.zeros_like(model.bias), n_chains)
     if rows is not None:
-        visible, hidden = np.split(states, [network.layers[0]])
+        visible, hidden = np.split(states, [model.layers[0]])
         visible[:] = rows[noise.rng.choice(len(rows), n_chains, replace=n_chains > len(rows))].T
         # The hidden units must hold the rows first, as the visible layer is the first to move.
         if len(hidden):
-            network.hidden.sweep(hidden, noise, _CLAMPED_SWEEPS, network.hidden_bias(visible))
+            model.hidden.sweep(hidden, noise, _CLAMPED_SWEEPS, model.hidden_bias(visible))
     for done in range(1, sweeps + 1):
-        network.sweep(states, noise)
-        report_progress("running the chains", done / sweeps)
+        model.sweep(states, noise)
+        files.report_progress("running the chains", done / sweeps)
     return states
 
 
-def _samples(network: Network, states: Array, method: str) -> Samples:
-    chances = sigmoid(network.field(0, states) + network.bias[network.spans[0]])
-    visible, hidden = np.split(states.T.astype(np.uint8, order="C"), [network.layers[0]], axis=1)
+def _samples(model: FloatMachine, states: Array, method: str) -> Samples:
+    chances = sigmoid(model.field(0, states) + model.bias[model.spans[0]])
+    visible, hidden = np.split(states.T.astype(np.uint8, order="C"), [model.layers[0]], axis=1)
     return Samples(visible, hidden, np.ascontiguousarray(chances.T), method)
 
 
@@ -84,12 +86,19 @@ def sample(
 
     Parameters
     ----------
+    machine, n, rng
+        Any machine, how many draws, and a seed or a Generator.
     sweeps
         Block Gibbs sweeps for each chain; 1,000 by default. Giving it asks for chains even where
         exact draws are possible.
     start
         Rows, or a Dataset, from which chains start. The default is fair coins. A chain that mixes
         slowly stays near its start, so samples that start from data can flatter a machine.
+
+    Returns
+    -------
+    Samples
+        With the method that drew them.
 
     Examples
     --------
@@ -98,14 +107,14 @@ def sample(
     >>> drawn.visible.shape, drawn.hidden.shape, drawn.method
     ((5, 1), (5, 3), 'exact')
     """
-    network, noise = Network.of(machine), Noise(rng)
-    check_size(network, whole_number(n, "n", least=1))
+    model, noise = FloatMachine.of(machine), Noise(rng)
+    check_size(model, files.whole_number(n, "n", least=1))
     rows = None if start is None else rows_of(start, "train", machine.n_visible, "start")
-    if sweeps is None and can_list(network):
-        network = Network.of(machine, "float64")
-        return _samples(network, exact_states(network, n, noise), "exact")
-    sweeps = _BURN_IN if sweeps is None else whole_number(sweeps, "sweeps", least=1)
-    return _samples(network, settled_states(network, n, rows, sweeps, noise), "gibbs")
+    if sweeps is None and can_list(model):
+        model = FloatMachine.of(machine, "float64")
+        return _samples(model, exact_states(model, n, noise), "exact")
+    sweeps = _BURN_IN if sweeps is None else files.whole_number(sweeps, "sweeps", least=1)
+    return _samples(model, settled_states(model, n, rows, sweeps, noise), "gibbs")
 
 
 def consecutive_samples(
@@ -119,27 +128,49 @@ def consecutive_samples(
 ) -> Samples:
     """Return `n` states of one chain, `every` sweeps apart, after `sweeps` (Figures 9 and 10).
 
+    Parameters
+    ----------
+    machine, start, rng
+        As in `sample`.
+    n, every, sweeps
+        How many states, the sweeps between them, and the sweeps before the first.
+
+    Returns
+    -------
+    Samples
+        In the chain's order.
+
     Examples
     --------
     >>> from softdeep.regions import gbm
     >>> consecutive_samples(gbm(3), 4, every=10, rng=0).visible.shape
     (4, 1)
     """
-    network, noise = Network.of(machine), Noise(rng)
-    check_size(network, whole_number(n, "n", least=1))
-    every = whole_number(every, "every", least=1)
+    model, noise = FloatMachine.of(machine), Noise(rng)
+    check_size(model, files.whole_number(n, "n", least=1))
+    every = files.whole_number(every, "every", least=1)
     rows = None if start is None else rows_of(start, "train", machine.n_visible, "start")
-    state = settled_states(network, 1, rows, whole_number(sweeps, "sweeps"), noise)
+    state = settled_states(model, 1, rows, files.whole_number(sweeps, "sweeps"), noise)
     states = np.empty((len(state), n), state.dtype)
     for i in range(n):
-        network.sweep(state, noise, every)
+        model.sweep(state, noise, every)
         states[:, i] = state[:, 0]
-        report_progress("following the chain", (i + 1) / n)
-    return _samples(network, states, "gibbs")
+        files.report_progress("following the chain", (i + 1) / n)
+    return _samples(model, states, "gibbs")
 
 
 def nearest_rows(points: Numbers, rows: Numbers) -> Array:
     """Return the index of the 0/1 row nearest to each point, in L² distance (Figures 5 and 6).
+
+    Parameters
+    ----------
+    points, rows
+        Real points, and 0/1 rows or a Dataset, of one width.
+
+    Returns
+    -------
+    array
+        An index into `rows` for each point.
 
     Examples
     --------
@@ -159,3 +190,47 @@ def nearest_rows(points: Numbers, rows: Numbers) -> Array:
         places[closer] = first + distances.argmin(axis=1)[closer]
         best = np.minimum(best, distances.min(axis=1))
     return places
+
+
+def can_list(model: FloatMachine) -> bool:
+    """Return whether the states of the layers that cannot be summed out are few enough."""
+    return len(model.bias) << sum(model.layers[k] for k in model.listed) <= _MAX_LISTED_ENTRIES
+
+
+def _as_part(model: FloatMachine) -> tuple[Part, Array]:
+    """Return all the units as one part of an enumeration, and their biases."""
+    is_listed = np.repeat([k in model.listed for k in range(len(model.layers))], model.layers)
+    listed, summed = np.flatnonzero(is_listed), np.flatnonzero(~is_listed)
+    one_on = 1.0 * (np.arange(len(is_listed))[:, None] == listed)
+    links = np.vstack([model.field(k, one_on) for k in range(len(model.layers))]).T
+    return Part(listed, summed, links[:, listed], links[:, summed]), model.bias[:, 0].astype(float)
+
+
+def _completed(part: Part, bias: Array, numbers: Array, rule: Callable[[Array], Array]) -> Array:
+    """Return a column for each listed state, with the summed units at `rule` of their inputs."""
+    states = np.empty((len(bias), len(numbers)))
+    states[part.listed] = listed = states_at(len(part.listed), numbers).T
+    states[part.summed] = rule(part.to_summed.T @ listed + bias[part.summed, None])
+    return states
+
+
+def exact_states(model: FloatMachine, n_chains: int, noise: Noise) -> Array:
+    """Return independent draws of all units from the machine's own distribution."""
+    part, bias = _as_part(model)
+    numbers = noise.rng.choice(1 << len(part.listed), n_chains, p=part.marginal(bias))
+    states = _completed(part, bias, numbers, lambda inputs: inputs > noise.logistic(inputs))
+    return states.astype(model.bias.dtype)
+
+
+def exact_moments(model: FloatMachine) -> tuple[Array, Array]:
+    """Return ⟨x⟩, and a matrix that is ⟨x xᵀ⟩ between any two linked layers."""
+    part, bias = _as_part(model)
+    chances, means, products = part.marginal(bias), np.zeros_like(bias), np.zeros((len(bias),) * 2)
+    for numbers in np.array_split(
+        np.arange(len(chances)), len(chances) * len(bias) // _BLOCK_ENTRIES + 1
+    ):
+        # No two summed layers are linked, so no linked pair is a product of two means.
+        states = _completed(part, bias, numbers, sigmoid)
+        means += states @ chances[numbers]
+        products += states * chances[numbers] @ states.T
+    return means, products

@@ -4,11 +4,11 @@ The papers are Kiwaki's *Soft-Deep Boltzmann Machines*, and MacKay, Frean and St
 Restricted Boltzmann Machines Universal?*
 """
 
+from softdeep.files import keep_loading
 from softdeep.proofs import strategies
-from softdeep.proofs.checks.cases import Certified, Counterexample, Exhaustive, Sampled
-from softdeep.proofs.checks.evidence import Evidence
+from softdeep.proofs.checks import Certified, Counterexample, Evidence, Exhaustive, Sampled
 from softdeep.proofs.claim import Claim, Verification
-from softdeep.proofs.conjectures.falsify import Falsification, falsify
+from softdeep.proofs.falsification import Falsification, falsify
 from softdeep.proofs.registry import catalogue, verify
 from softdeep.proofs.universality.construction import universal_rbm
 from softdeep.proofs.universality.fitting import fit_rbm
@@ -34,3 +34,8 @@ __all__ = [
     "universal_rbm",
     "verify",
 ]
+
+
+keep_loading(
+    __name__, {"checks.evidence": "proofs.checks", "conjectures.falsify": "proofs.falsification"}
+)

@@ -2,9 +2,8 @@
 
 from dataclasses import dataclass
 
-from softdeep.proofs.checks.evidence import KINDS, Check, Evidence
-from softdeep.regions import InputError
-from softdeep.regions.scalars import shown
+from softdeep.files import InputError, shown
+from softdeep.proofs.checks import KINDS, Check, Evidence
 
 VERDICTS = {
     "holds": "every check passed",

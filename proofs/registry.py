@@ -1,42 +1,60 @@
-"""The catalogue of claims, and running one."""
+"""The catalogue of claims, users' files of claims, and running one."""
 
+import runpy
+import sys
+import sysconfig
+import traceback
 from functools import cache
 from importlib import import_module
+from pathlib import Path
+from pkgutil import iter_modules
 
-from softdeep.proofs.checks.evidence import Check, Evidence
+from softdeep import files, regions
+from softdeep.files import InputError, PathLike, shown
+from softdeep.proofs.checks import Check, Evidence
 from softdeep.proofs.claim import Claim, Verification
-from softdeep.proofs.conjectures.files import described
-from softdeep.regions import InputError
-from softdeep.regions.progress import report_progress, watch_progress
-from softdeep.regions.scalars import shown, whole_number
 
 DEFAULT_EXAMPLES = 100
-
-# Each topic's heading, and the modules in its folder, in the order in which they are shown.
+# Each topic's heading, and its claims in the order in which they are shown.
+_ON_DOMAIN = "prop4-{0} thm5-{0} prop6-{0} thm7-{0} prop8-{0} lemma10-{0} thm11-{0} {0}-maxima"
 _CONTENTS = {
     "theorems": ("Kiwaki's theorems", "thm2 prop4 thm5 prop6 thm7 prop8 lemma9 lemma10 thm11"),
     "remarks": ("Kiwaki's remarks", "mixtures depth decay replicated magnitudes"),
-    "errata": ("Slips in Kiwaki's paper", "lemma9_signs eq7 parameters"),
-    "box": ("The theorems on the box", "prop4 thm5 prop6 thm7 prop8 lemma10 thm11 maxima"),
-    "cube": ("The theorems on the cube", "prop4 thm5 prop6 thm7 prop8 lemma10 thm11 maxima"),
+    "errata": ("Slips in Kiwaki's paper", "lemma9-signs eq7 parameters"),
+    "box": ("The theorems on the box", _ON_DOMAIN.format("box")),
+    "cube": ("The theorems on the cube", _ON_DOMAIN.format("cube")),
     "maxima": (
         "What Kiwaki's paper leaves open",
-        "dbm_attains layer_lemma chain_lemma width digits small atlas unsettled",
+        "dbm-attains layer-lemma chain-lemma width digits small-maxima atlas open-maxima",
     ),
-    "universality": ("MacKay, Frean and Sterne", "spins sign universal parity higher_layers"),
+    "universality": ("MacKay, Frean and Sterne", "spins cosh-sign universal parity higher-layers"),
 }
 TOPICS = {topic: heading for topic, (heading, _) in _CONTENTS.items()}
+_OWN_FOLDERS = tuple(str(Path(p).parent) for p in (__file__, regions.__file__, files.__file__))
 
 
 @cache
+def defined_claims() -> dict[str, Claim]:
+    """Return every Claim under `claims/`. They are imported here, since sympy is slow to load."""
+    package = import_module("softdeep.proofs.claims")
+    names = (found.name for found in iter_modules(package.__path__, f"{package.__name__}."))
+    values = (value for name in names for value in vars(import_module(name)).values())
+    return {value.id: value for value in values if isinstance(value, Claim)}
+
+
 def claims_on(topic: str) -> tuple[Claim, ...]:
-    """Return the claims of one of `TOPICS`. They are imported here, since sympy is slow to load."""
-    names = _CONTENTS[topic][1].split()
-    return tuple(import_module(f"softdeep.proofs.claims.{topic}.{name}").CLAIM for name in names)
+    """Return the claims of one of `TOPICS`."""
+    return tuple(defined_claims()[claim_id] for claim_id in _CONTENTS[topic][1].split())
 
 
 def catalogue() -> dict[str, Claim]:
-    """Return every claim under its id, topic by topic."""
+    """Return every claim under its id, topic by topic.
+
+    Returns
+    -------
+    dict
+        A Claim for each id.
+    """
     return {claim.id: claim for topic in TOPICS for claim in claims_on(topic)}
 
 
@@ -53,14 +71,29 @@ def verify(claim: str | Claim, *, examples: int = DEFAULT_EXAMPLES, seed: int = 
 
     A check that raises an error has failed, and says so, but it refutes nothing.
 
+    Parameters
+    ----------
+    claim
+        A Claim, or the id of one in the catalogue.
+    examples, seed
+        The cases for each sampled check, and their seed.
+
+    Returns
+    -------
+    Verification
+        The evidence, and the verdict that follows from it.
+
     Examples
     --------
     >>> verify("lemma10").verdict
     'holds'
     """
     found = claim if isinstance(claim, Claim) else look_up(claim)
-    examples, seed = whole_number(examples, "examples", least=1), whole_number(seed, "seed")
-    with watch_progress(lambda stage, fraction: None):
+    examples, seed = (
+        files.whole_number(examples, "examples", least=1),
+        files.whole_number(seed, "seed"),
+    )
+    with files.watch_progress(lambda stage, fraction: None):
         return Verification(found, tuple(_run(check, examples, seed) for check in found.checks))
 
 
@@ -76,7 +109,39 @@ def verify_each(claims: list[Claim], *, examples: int, seed: int) -> list[Verifi
     """Verify several claims, and report progress."""
     results: list[Verification] = []
     for claim in claims:
-        report_progress("checking claims", len(results) / len(claims))
+        files.report_progress("checking claims", len(results) / len(claims))
         results.append(verify(claim, examples=examples, seed=seed))
-    report_progress("checking claims", 1.0)
+    files.report_progress("checking claims", 1.0)
     return results
+
+
+def load_claims(path: PathLike) -> list[Claim]:
+    """Run a Python file, and return the claims among its variables, or in lists there."""
+    file = files.as_path(path)
+    if not file.is_file():
+        raise InputError(f"cannot read {file}: there is no such file")
+    # As for a script, the modules beside it can be imported.
+    sys.path.insert(0, folder := str(file.resolve().parent))
+    try:
+        variables = runpy.run_path(str(file))
+    except (Exception, SystemExit) as error:
+        raise InputError(f"{file}: {described(error)}") from None
+    finally:
+        sys.path.remove(folder)
+    claims: dict[str, Claim] = {}
+    for value in variables.values():
+        for found in value if isinstance(value, list | tuple) else [value]:
+            if isinstance(found, Claim) and claims.setdefault(found.id, found) is not found:
+                raise InputError(f"{file}: two claims have the id {found.id!r}")
+    if not claims:
+        raise InputError(f"{file} defines no claim", "assign a proofs.Claim to a variable in it")
+    return list(claims.values())
+
+
+def described(error: BaseException) -> str:
+    """Return an error in one line, with its last place in code that is no library's."""
+    libraries = (*map(sysconfig.get_path, ("stdlib", "purelib", "platlib")), *_OWN_FOLDERS, "<")
+    frames = traceback.extract_tb(error.__traceback__)
+    own = [frame for frame in frames if not frame.filename.startswith(libraries)]
+    place = f" ({Path(own[-1].filename).name}, line {own[-1].lineno})" if own else ""
+    return f"{type(error).__name__}: {error}{place}"

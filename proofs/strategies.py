@@ -6,11 +6,10 @@ import numpy as np
 from hypothesis import assume
 from hypothesis import strategies as st
 
-from softdeep.proofs.conjectures import steering
-from softdeep.regions import Architecture, InputError, Machine
-from softdeep.regions.arrays import Array
-from softdeep.regions.machines.architecture import check_architecture
-from softdeep.regions.scalars import shown, whole_number
+from softdeep.files import Array, InputError, shown, whole_number
+from softdeep.proofs import targeting
+from softdeep.regions import Architecture, Machine
+from softdeep.regions.machines import check_architecture
 
 __all__ = ["architectures", "arrangements", "machines", "points"]
 
@@ -27,7 +26,19 @@ def architectures(
 ) -> st.SearchStrategy[Architecture]:
     """Draw architectures of a stock `kind`, shrinking towards few units and few layers.
 
-    `max_hidden` limits the hidden units of all layers together, and depth counts hidden layers.
+    Parameters
+    ----------
+    kind
+        ``"rbm"``, ``"dbm"`` or ``"sdbm"``; or an Architecture, which is then always drawn.
+    max_visible, max_hidden
+        The most visible units, and the most hidden units in all layers together.
+    min_depth, max_depth
+        The range of the number of hidden layers.
+
+    Returns
+    -------
+    SearchStrategy
+        Of Architectures.
     """
     if isinstance(kind, Architecture):
         return st.just(kind)
@@ -61,6 +72,18 @@ def machines(
     default the limit is 8, and does not apply to the machines with many regions that `falsify`
     tries when it has a score.
 
+    Parameters
+    ----------
+    architecture
+        An Architecture, a stock kind, or a strategy for architectures.
+    max_weight
+        The largest size of a parameter.
+
+    Returns
+    -------
+    SearchStrategy
+        Of Machines.
+
     Examples
     --------
     >>> from hypothesis import given
@@ -82,7 +105,7 @@ def machines(
 @st.composite
 def _machines(draw: st.DrawFn, shape: Architecture, limit: int | None, is_fixed: bool) -> Machine:
     check_architecture(shape)
-    guide = steering.current.get()
+    guide = targeting.current.get()
     if guide and guide.forced:
         assume(guide.forced[0] == shape)
         values = draw(st.sampled_from(guide.forced[1]))
@@ -91,16 +114,16 @@ def _machines(draw: st.DrawFn, shape: Architecture, limit: int | None, is_fixed:
         values = tuple(x + step for x, step in zip(start, steps, strict=True))
     else:
         size = _DEFAULT_WEIGHT if limit is None else limit
-        return steering.to_machine(shape, tuple(draw(_integers(shape.n_parameters, size))))
+        return targeting.to_machine(shape, tuple(draw(_integers(shape.n_parameters, size))))
     assume(limit is None or max(map(abs, values)) <= limit)
     guide.drawn = shape, values
-    return steering.to_machine(shape, values)
+    return targeting.to_machine(shape, values)
 
 
 def _starts(
     shape: Architecture, limit: int | None, is_fixed: bool
-) -> st.SearchStrategy[steering.Parameters | None]:
-    starts = steering.starts(shape, may_search=is_fixed)
+) -> st.SearchStrategy[targeting.Parameters | None]:
+    starts = targeting.starts(shape, may_search=is_fixed)
     return st.sampled_from(
         [None, *(s for s in starts if limit is None or max(map(abs, s)) <= limit)]
     )
@@ -115,7 +138,19 @@ def arrangements(
 ) -> st.SearchStrategy[tuple[Array, Array]]:
     """Draw ``(normals, offsets)`` for `count_chambers`, shrinking towards few and small integers.
 
-    No normal is zero, but hyperplanes may repeat. By default the dimension is 1, 2 or 3.
+    No normal is zero, but hyperplanes may repeat.
+
+    Parameters
+    ----------
+    dimension
+        By default 1, 2 or 3.
+    max_hyperplanes, max_weight
+        The most rows, and the largest size of an entry.
+
+    Returns
+    -------
+    SearchStrategy
+        Of pairs of integer arrays.
 
     Examples
     --------
@@ -146,6 +181,18 @@ def points(
 
     On ``"space"`` they are in halves, of size at most `max_size`. In the ``"box"`` they are in
     eighths, and on the ``"cube"`` they are 0 or 1.
+
+    Parameters
+    ----------
+    n_visible
+        The number of coordinates.
+    domain, max_size
+        Where the points lie, and how far out on ``"space"``.
+
+    Returns
+    -------
+    SearchStrategy
+        Of tuples of Fractions.
     """
     limit = 2 * whole_number(max_size, "max_size")
     grids = {"space": (-limit, limit, 2), "box": (0, 8, 8), "cube": (0, 1, 1)}

@@ -3,54 +3,82 @@
 The names below are the public interface; the modules behind them may change.
 """
 
-from softdeep.regions.certificates.files import (
-    CertificateCheck,
-    check_certificate,
-    write_certificate,
+from softdeep.files import (
+    InputError,
+    SoftdeepError,
+    Table,
+    TooLargeError,
+    UndecidedError,
+    keep_loading,
+    read_table,
+    watch_progress,
 )
-from softdeep.regions.counting.count import count_regions
-from softdeep.regions.counting.domains import Box, Line, Plane, Points, Segment
-from softdeep.regions.counting.estimate import RegionEstimate, estimate_regions
-from softdeep.regions.counting.explanation import Explanation, explain_count
-from softdeep.regions.counting.geometry import Interval, Polygon
-from softdeep.regions.counting.results import Region, RegionCount
-from softdeep.regions.counting.shortcuts.arrangement import ChamberCount, count_chambers
-from softdeep.regions.energies.bounds import FreeEnergyBounds, free_energy_bounds
-from softdeep.regions.energies.minimum import (
+from softdeep.regions.certificates import CertificateCheck, check_certificate, write_certificate
+from softdeep.regions.counting import (
+    Box,
+    ChamberCount,
+    Interval,
+    Line,
+    Plane,
+    Points,
+    Polygon,
+    Region,
+    RegionCount,
+    RegionEstimate,
+    Segment,
+    count_chambers,
+    count_regions,
+    estimate_regions,
+)
+from softdeep.regions.energies import (
+    FreeEnergyBounds,
     GroundState,
+    energy,
+    free_energy,
+    free_energy_bounds,
     ground_state,
     hard_min_free_energy,
     hard_min_state,
+    log_partition,
+    log_probability,
+    probability,
 )
-from softdeep.regions.energies.states import energy
-from softdeep.regions.energies.sums import free_energy, log_partition, log_probability, probability
-from softdeep.regions.errors import InputError, SoftdeepError, TooLargeError, UndecidedError
-from softdeep.regions.extremes.atlas import atlas
-from softdeep.regions.extremes.bounds import UpperBound, upper_bound
-from softdeep.regions.extremes.search import SearchResult, search
-from softdeep.regions.formats.libraries import (
+from softdeep.regions.extremes import (
+    Explanation,
+    SearchResult,
+    UpperBound,
+    atlas,
+    explain_count,
+    search,
+    upper_bound,
+)
+from softdeep.regions.formats import (
+    from_arrays,
     from_dimod,
     from_networkx,
     from_sklearn,
+    load,
+    save,
+    to_arrays,
     to_dimod,
     to_sklearn,
 )
-from softdeep.regions.formats.machine_files import load, save
-from softdeep.regions.formats.named_arrays import from_arrays, to_arrays
-from softdeep.regions.formats.table import Table, read_table
-from softdeep.regions.machines.architecture import Architecture
-from softdeep.regions.machines.constructions import (
+from softdeep.regions.machines import (
+    Architecture,
+    Machine,
+    Spins,
     bundle,
+    from_matrix,
+    from_spins,
     gbm,
     general_position_rbm,
+    independent_parts,
     random_machine,
     rbm,
+    to_matrix,
+    to_networkx,
+    to_spins,
 )
-from softdeep.regions.machines.graph import independent_parts, to_networkx
-from softdeep.regions.machines.machine import Machine
-from softdeep.regions.machines.matrix import from_matrix, to_matrix
-from softdeep.regions.machines.spins import Spins, from_spins, to_spins
-from softdeep.regions.progress import watch_progress
 
 __all__ = [
     "Architecture",
@@ -119,3 +147,13 @@ __all__ = [
     "watch_progress",
     "write_certificate",
 ]
+
+
+keep_loading(
+    __name__,
+    {
+        "errors": "files.errors",
+        "counting.explanation": "regions.extremes.explanation",
+        "counting.shortcuts.arrangement": "regions.counting.methods.arrangement",
+    },
+)

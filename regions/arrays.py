@@ -1,27 +1,24 @@
 """Arrays that are either float (float32, float64) or exact (objects: ints and Fractions)."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from fractions import Fraction
+from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
 from flint import fmpz_mat
-from numpy.typing import DTypeLike, NDArray
+from numpy.typing import DTypeLike
 
-from softdeep.regions.errors import InputError, TooLargeError
-from softdeep.regions.scalars import Exact, simplest, to_exact
-
-Array = NDArray[Any]
-# Nested lists of Fractions are legal input, and numpy's ArrayLike does not describe them.
-Numbers = Any
+from softdeep import files
+from softdeep.files import Array, Exact, InputError, Numbers, TooLargeError
 
 MAX_DENOMINATOR_BITS = 1_000_000
 MAX_SCALED_BITS = 16_000_000_000
-
 # With fewer rows or columns, converting to FLINT takes longer than multiplying in Python.
 _FLINT_FROM = 16
 _ENTRIES_AT_ONCE = 1 << 16
+_CHUNK_ENTRIES = 1 << 20
 
 
 def to_array(values: Numbers, name: str) -> Array:
@@ -49,14 +46,14 @@ def to_array(values: Numbers, name: str) -> Array:
         exact = [entry if type(entry) is int else _plain(entry) for entry in entries]
     else:
         places = (_place(name, index) for index in np.ndindex(array.shape))
-        exact = [to_exact(entry, place) for entry, place in zip(entries, places, strict=True)]
+        exact = [files.to_exact(entry, place) for entry, place in zip(entries, places, strict=True)]
     return np.array(exact, dtype=object).reshape(array.shape)
 
 
 def _plain(number: Fraction) -> Exact:
     """Return a Fraction in Python ints; one that was made from NumPy's would overflow."""
     is_plain = type(number.numerator) is int and type(number.denominator) is int
-    return simplest(number) if is_plain else to_exact(number, "")
+    return files.simplest(number) if is_plain else files.to_exact(number, "")
 
 
 def _place(name: str, index: tuple[int, ...]) -> str:
@@ -79,7 +76,7 @@ def exactly(array: Array) -> Array:
     """Return a checked array as an exact one."""
     if is_exact(array):
         return array
-    entries = [simplest(Fraction(entry)) for entry in array.ravel().tolist()]
+    entries = [files.simplest(Fraction(entry)) for entry in array.ravel().tolist()]
     return np.array(entries, dtype=object).reshape(array.shape)
 
 
@@ -99,19 +96,11 @@ def as_floats_if_equal(arrays: list[Array], dtype: DTypeLike) -> list[Array]:
     converted = []
     for array in arrays:
         with np.errstate(over="ignore", under="ignore"):
-            converted.append(approximately(array).astype(dtype))
+            converted.append(files.approximately(array).astype(dtype))
         # Python compares a float with an int or a Fraction exactly.
         if not (converted[-1].astype(array.dtype) == array).all():
             return arrays
     return converted
-
-
-def approximately(array: Array) -> Array:
-    """Return an array rounded to float64, with NaN for numbers past the range of floats."""
-    try:
-        return array.astype(np.float64, copy=False)
-    except OverflowError:
-        return np.where(abs(array) < 2**1023, array, np.nan).astype(np.float64)
 
 
 def to_integers(array: Array) -> tuple[Array, int]:
@@ -155,13 +144,14 @@ def _common_multiple(denominators: set[int], n_numbers: int) -> int:
         common = math.lcm(common, denominator)
         if common.bit_length() > MAX_DENOMINATOR_BITS:
             raise TooLargeError(
-                f"the common denominator of these numbers has over {MAX_DENOMINATOR_BITS:,} bits; "
-                "round them to decimals or to floats"
+                f"the common denominator of these numbers has over {MAX_DENOMINATOR_BITS:,} bits",
+                "round them to decimals or to floats",
             )
         if common.bit_length() * n_numbers > MAX_SCALED_BITS:
             raise TooLargeError(
                 f"over their common denominator, these {n_numbers:,} numbers take more than "
-                f"{MAX_SCALED_BITS // 8:,} bytes; round them to decimals or to floats"
+                f"{MAX_SCALED_BITS // 8:,} bytes",
+                "round them to decimals or to floats",
             )
     return common
 
@@ -178,7 +168,7 @@ def over_one_denominator(*arrays: Array) -> tuple[list[Array], int]:
 
 def integer_product(left: Array, right: Array) -> Array:
     """Return the product of two integer matrices, in Python ints."""
-    a, b = approximately(left), approximately(right)
+    a, b = files.approximately(left), files.approximately(right)
     with np.errstate(all="ignore"):
         # Floats hold every partial sum exactly below 2^53, in whatever order BLAS adds.
         if abs(a).max(initial=0) * abs(b).max(initial=0) * len(b) < 2**52:
@@ -209,3 +199,47 @@ def binary_states(n_units: int, start: int = 0, stop: int | None = None) -> Arra
 def states_at(n_units: int, indices: Array) -> Array:
     """Return the rows at `indices` of the table of all 0/1 states, in lexicographic order."""
     return (indices[:, None] >> np.arange(n_units - 1, -1, -1) & 1).astype(np.uint8)
+
+
+def layer_slices(layers: Iterable[int]) -> list[slice]:
+    """Return where each layer lies when all their units are numbered in one run."""
+    return [slice(start, stop) for start, stop in pairwise(accumulate(layers, initial=0))]
+
+
+def checked_rows(values: Numbers, name: str) -> Array:
+    """Like `to_array`, but a data set of small ints stays as it is, at an eighth of the size."""
+    if isinstance(values, np.ndarray) and values.dtype.kind in "biu":
+        return np.asarray(values, np.uint8 if values.dtype == bool else None)
+    return to_array(values, name)
+
+
+class Batch:
+    """Checked rows of `width` numbers, which remember whether one row was given alone."""
+
+    def __init__(self, values: Numbers, width: int, name: str = "v") -> None:
+        array = checked_rows(values, name)
+        if array.ndim == 0 and width == 1:
+            array = array[None]
+        if array.ndim not in (1, 2) or array.shape[-1] != width:
+            raise InputError(
+                f"{name} must have shape ({width},) or (batch, {width}), got {array.shape}"
+            )
+        self.single = array.ndim == 1
+        self.rows = array[None] if self.single else array
+
+    @property
+    def exact(self) -> bool:
+        """Whether the numbers were given as ints or Fractions."""
+        return self.rows.dtype.kind != "f"
+
+    def map(self, compute: Callable[[Array], Array], n_units: int) -> Any:
+        """Apply `compute` to a bounded number of rows at a time, and join the results."""
+        step = max(1, _CHUNK_ENTRIES // (n_units + self.rows.shape[1] + 1))
+        starts = range(0, max(len(self.rows), 1), step)
+        return np.concatenate([compute(self.rows[start : start + step]) for start in starts])
+
+    def shaped(self, results: Array) -> Any:
+        """Return one result a row or, if one row was given alone, its result alone."""
+        if not self.single:
+            return results
+        return results.item(0) if results.ndim == 1 else results[0]

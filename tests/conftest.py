@@ -1,6 +1,10 @@
+import importlib
+import pkgutil
+
 import matplotlib
 from hypothesis import HealthCheck, settings
-from hypothesis.internal.conjecture import providers
+
+from helpers import PACKAGES
 
 matplotlib.use("Agg")
 
@@ -10,10 +14,11 @@ settings.register_profile("seeded", max_examples=60, derandomize=True, **_common
 settings.register_profile("thorough", max_examples=1500, derandomize=False, **_common)
 settings.load_profile("seeded")
 
-# Hypothesis mixes into its draws the constants of whichever local modules are loaded, and has no
-# setting against it. The cases of a test would then depend on what its worker had run before.
-assert callable(providers._get_local_constants)
-providers._get_local_constants = providers.Constants
+# Hypothesis mixes into its draws the constants of whichever local modules are loaded. With all of
+# them loaded, the cases of a test do not depend on what its worker has run before.
+for _name in PACKAGES:
+    for _found in pkgutil.walk_packages(importlib.import_module(_name).__path__, f"{_name}."):
+        importlib.import_module(_found.name)
 
 
 def pytest_make_parametrize_id(val, argname):

@@ -17,11 +17,14 @@ from hypothesis import strategies as st
 from softdeep import regions
 from softdeep.proofs import strategies
 from softdeep.regions.counting import reference
-from softdeep.regions.counting.search import survivors
-from softdeep.regions.counting.shortcuts import envelope
+from softdeep.regions.counting.methods import line
+from softdeep.regions.counting.methods.branch import tree
 from softdeep.regions.formats.machine_json import from_json
 
 DATA = Path(__file__).parent / "data"
+PACKAGES = [
+    f"softdeep.{p}" for p in ("files", "regions", "learning", "proofs", "sweep", "figures", "cli")
+]
 
 # Awkward machines. lrslib and cddlib agree on their counts on space and box.
 CASES = [
@@ -93,8 +96,8 @@ def compiled(wanted=True):
     """Send small problems to the kernels too, or keep large ones away from them."""
     limit = 0 if wanted else 10**9
     with (
-        mock.patch.object(survivors, "_FEW_UNITS", limit),
-        mock.patch.object(envelope, "_FEW_LINES", limit),
+        mock.patch.object(tree, "_FEW_UNITS", limit),
+        mock.patch.object(line, "_FEW_LINES", limit),
     ):
         yield
 

@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 from softdeep import regions
 from softdeep.regions import InputError, TooLargeError, count_chambers
 from softdeep.regions.arrays import exactly
-from softdeep.regions.counting.core import linear
-from softdeep.regions.counting.shortcuts import restriction
+from softdeep.regions.counting import linear
+from softdeep.regions.counting.methods import arrangement
 
 from helpers import awkward_machines, cube
 
@@ -114,7 +114,7 @@ def test_the_polynomial_matches_whitneys_formula(machine, central):
 def test_unlucky_primes_are_noticed(seed, d):
     rows = np.random.default_rng(seed).integers(-3, 4, (7, d + 1)).astype(object)
     rows[rows[:, 0] == 0, 0] = 1
-    supply = restriction.primes()
+    supply = arrangement.primes()
     first, second = next(supply), next(supply)
     shifts = np.random.default_rng(seed).choice([0, 0, 0, first, second], rows.shape)
     rows += shifts.astype(object)
@@ -124,7 +124,7 @@ def test_unlucky_primes_are_noticed(seed, d):
 
 @pytest.mark.parametrize("n_threads", [1, 3])
 def test_the_count_does_not_depend_on_the_number_of_threads(n_threads):
-    with mock.patch.object(restriction, "N_THREADS", n_threads):
+    with mock.patch.object(arrangement, "N_THREADS", n_threads):
         assert count_chambers(cube(5)[1:]).value == 11292
 
 

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from softdeep import regions
 from softdeep.regions import Box, InputError, Points, TooLargeError, UndecidedError
-from softdeep.regions.counting.shortcuts import restriction
+from softdeep.regions.counting.methods import arrangement
 
 from helpers import awkward_machines, compiled, gaussian
 
@@ -45,7 +45,7 @@ def test_bounds_hold_wherever_the_count_is_stopped(machine, domain, polls, use_k
 
 @pytest.mark.parametrize("layers", [(3, 9, 9), (1, 12, 12), (4, 20)])
 def test_bounds_narrow_as_a_larger_count_goes_on(layers):
-    with mock.patch.object(restriction, "_EFFORT", 5000):
+    with mock.patch.object(arrangement, "_EFFORT", 5000):
         results = [assert_sound(gaussian(layers), "space", polls) for polls in (0, 2, 5, 10**9)]
     assert not results[0].exact
     assert results[0].lower > 1

@@ -9,7 +9,7 @@ import pytest
 
 from softdeep import regions
 from softdeep.cli import main
-from softdeep.regions.counting.search import survivors
+from softdeep.regions.counting.methods.branch import tree
 
 
 @pytest.fixture
@@ -162,7 +162,7 @@ def test_ctrl_c_gives_bounds_and_status_130(run):
     def press(*_):
         signal.raise_signal(signal.SIGINT)
 
-    with mock.patch.object(survivors, "report_progress", press):
+    with mock.patch.object(tree, "report_progress", press):
         result = run("count", "gbm:40", "--time-limit", "600", "--json", status=130)
     assert result["exact"] is False
     assert int(result["lower"]) <= 2**40 <= int(result["upper"])

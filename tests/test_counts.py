@@ -10,12 +10,11 @@ from hypothesis import strategies as st
 from scipy.spatial import ConvexHull
 
 from softdeep import regions
-from softdeep.regions import Machine
+from softdeep.regions import Machine, jit
 from softdeep.regions.arrays import binary_states
-from softdeep.regions.counting import methods, reference
-from softdeep.regions.counting.kernels import jit
-from softdeep.regions.counting.search.judging import count_by_search
-from softdeep.regions.counting.shortcuts import envelope
+from softdeep.regions.counting import reference
+from softdeep.regions.counting.methods import choice, line
+from softdeep.regions.counting.methods.branch.search import count_by_branching
 
 from helpers import (
     CASES,
@@ -46,7 +45,7 @@ def test_every_path_finds_the_reference_regions(machine):
     for use_kernels in (False, True):
         with compiled(use_kernels):
             assert_regions(machine, regions.count_regions(machine), expected)
-            with mock.patch.object(methods, "_count", count_by_search):
+            with mock.patch.object(choice, "_count", count_by_branching):
                 assert_regions(machine, regions.count_regions(machine), expected)
 
 
@@ -67,7 +66,7 @@ def test_every_path_finds_the_reference_regions_in_a_box(machine, data):
 @given(awkward_machines(max_visible=1, max_hidden=6), st.booleans(), st.booleans())
 def test_the_envelope_runs_from_left_to_right_through_its_breakpoints(machine, every_line, kernels):
     pieces = reference.pieces(machine)
-    choice = mock.patch.object(envelope, "_all_lines_are_cheaper", return_value=every_line)
+    choice = mock.patch.object(line, "_all_lines_are_cheaper", return_value=every_line)
     with choice, compiled(kernels):
         count = regions.count_regions(machine)
     assert_regions(machine, count, reference.regions(pieces))
@@ -183,7 +182,7 @@ def test_independent_parts_multiply():
 
 
 @given(awkward_machines(max_visible=5, max_hidden=4), st.sampled_from([3, 10, 100]))
-def test_steering_in_a_box_claims_only_what_the_reference_finds(machine, size):
+def test_independent_weights_in_a_box_claim_only_what_the_reference_finds(machine, size):
     low, high = [-size] * machine.n_visible, [size + j for j in range(machine.n_visible)]
     count = regions.count_regions(machine, regions.Box(low, high))
     assert_regions(

@@ -13,12 +13,13 @@ import pytest
 
 from softdeep.cli import main
 
+from helpers import PACKAGES
+
 ROOT = Path(__file__).parent.parent
 
 
 def modules():
-    for name in ("regions", "learning", "proofs", "figures", "cli"):
-        package = importlib.import_module(f"softdeep.{name}")
+    for package in map(importlib.import_module, PACKAGES):
         for found in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
             module = importlib.import_module(found.name)
             if ">>>" in Path(module.__file__).read_text("utf-8"):

@@ -10,11 +10,11 @@ from matplotlib.figure import Figure
 
 from softdeep import figures, regions
 from softdeep.figures import style
+from softdeep.figures.export import number_rows
 from softdeep.figures.plots import labels
 from softdeep.figures.plots.section import Section
 from softdeep.figures.plots.tiles import Tiles
 from softdeep.figures.plots.window import Window, box_around_regions
-from softdeep.figures.plotted import number_rows
 from softdeep.regions import Box, InputError, Machine, TooLargeError
 
 from helpers import awkward_machines, gaussian, tied_machines

@@ -9,11 +9,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from softdeep import regions
+from softdeep import files, regions
+from softdeep.files.tables.reading import read_table
 from softdeep.regions import InputError, Machine, TooLargeError
-from softdeep.regions.formats import machine_files
 from softdeep.regions.formats.machine_json import from_json
-from softdeep.regions.formats.table import read_table
 
 from helpers import DATA, awkward_machines, gaussian
 
@@ -143,7 +142,7 @@ def test_a_damaged_file_gives_a_machine_or_our_own_error(folder, name, data):
 
 def test_a_failed_save_leaves_the_old_file_alone(tmp_path):
     regions.save(regions.gbm(2), tmp_path / "m.npz")
-    full = mock.patch.object(machine_files, "write_npz", side_effect=OSError(28, "No space left"))
+    full = mock.patch.object(files, "write_npz", side_effect=OSError(28, "No space left"))
     with full, pytest.raises(InputError, match="No space left"):
         regions.save(regions.gbm(3), tmp_path / "m.npz")
     assert regions.load(tmp_path / "m.npz") == regions.gbm(2)

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 
 from softdeep.regions import arrays as exact
-from softdeep.regions.counting.core import linear
+from softdeep.regions.counting import linear
 
 # Multiples of the prime look like zeros to the quick test.
 _ENTRIES = st.sampled_from([0, 0, 1, -1, 2, linear._PRIME, linear._PRIME + 1])

@@ -6,6 +6,7 @@
 import dataclasses
 import importlib
 import inspect
+import re
 from importlib import metadata
 from pathlib import Path
 
@@ -79,6 +80,17 @@ def test_nothing_that_was_offered_is_gone():
 
 def test_nothing_becomes_public_by_accident():
     assert sorted(set(offered()) - pinned()) == [], "run python tests/test_public.py"
+
+
+def test_every_function_documents_its_parameters_and_its_result():
+    for module in (importlib.import_module(f"softdeep.{name}") for name in MODULES):
+        for function in filter(inspect.isfunction, map(vars(module).get, module.__all__)):
+            text, signature = inspect.getdoc(function), inspect.signature(function)
+            section = text.partition("Parameters\n---")[2].partition("\n\n")[0]
+            listed = re.findall(r"\w+", " ".join(re.findall(r"^\S.*", section, re.M)))
+            assert sorted(listed) == sorted(signature.parameters), function
+            has_result = re.search(r"^(Returns|Yields)\n---", text, re.M)
+            assert has_result or signature.return_annotation is None, function
 
 
 def test_the_citation_is_of_this_version():

@@ -10,8 +10,8 @@ import pytest
 from softdeep import figures, learning, proofs
 from softdeep.cli import main
 from softdeep.figures import registry
-from softdeep.figures.learning import study
-from softdeep.figures.report import typesetting
+from softdeep.figures.gallery import study
+from softdeep.figures.report import page
 
 NASTY = "<script>alert(1)</script> x^(<b>) & a_<i>"
 
@@ -36,6 +36,13 @@ def written(tmp_path_factory):
     """The command's page, with few examples, a tiny study, some figures and one failing claim."""
     claims = proofs.catalogue()
     broken = proofs.Exhaustive(NASTY, [NASTY], lambda case: False)
+    # The catalogue's own test runs every check, so the page needs only the quick derivations.
+    for name, claim in claims.items():
+        quick = [check for check in claim.checks if check.kind in ("symbolic", "prose")]
+        if name not in ("eq7", "lemma10"):
+            claims[name] = replace(
+                claim, checks=quick, recorded="holds" if "symbolic" in claim.kinds else "open"
+            )
     claims["prop6"] = replace(claims["prop6"], title=NASTY, statement=NASTY, checks=[broken])
     some = {name: registry.catalogue()[name] for name in ("fig1", "fig2", "fig4", "atlas")}
     tiny = learning.run_study(quick=True, seeds=2, updates=20)
@@ -76,5 +83,5 @@ def test_a_failed_check_exits_1_and_its_text_stays_text(written):
 
 
 def test_scripts_are_raised_and_lowered():
-    typeset = typesetting.with_scripts("2^(min(a, b)) < 2^N₁ + E_res in count_regions")
+    typeset = page.with_scripts("2^(min(a, b)) < 2^N₁ + E_res in count_regions")
     assert typeset == "2<sup>min(a, b)</sup> &lt; 2<sup>N₁</sup> + E<sub>res</sub> in count_regions"

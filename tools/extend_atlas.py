@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from softdeep import regions
-from softdeep.regions.formats.files import writing
+from softdeep.files.streams import writing
 from softdeep.regions.formats.machine_json import to_json
 
 PATH = Path(__file__).parent.parent / "regions/extremes/atlas.json"

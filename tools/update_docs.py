@@ -3,9 +3,9 @@
 import re
 from pathlib import Path
 
+from softdeep.figures.maxima import atlas_grid
+from softdeep.files.tables.formatting import format_table
 from softdeep.proofs.registry import TOPICS, claims_on
-from softdeep.proofs.shapes import atlas_grid
-from softdeep.proofs.tabular import format_table
 
 DOCS = Path(__file__).parent.parent / "docs"
 

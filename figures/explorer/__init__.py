@@ -3,28 +3,38 @@
 from importlib.util import find_spec
 from typing import Any
 
-from softdeep.regions import Machine, SoftdeepError
-from softdeep.regions.arrays import Numbers
+from softdeep.files import Numbers, SoftdeepError
+from softdeep.regions import Machine
 
 
 def explore(machine: Machine | None = None, *, data: Numbers = None) -> Any:
     """Return the explorer, which shows itself as the last line of a notebook's cell.
 
-    It starts from `machine`, or from a random one. `data` has rows to lay over the picture, and to
-    choose planes through. The explorer's attribute `machine` is the machine as it has been edited.
     It needs the ``explore`` extra, and no internet.
+
+    Parameters
+    ----------
+    machine
+        Where to start; by default a random one.
+    data
+        Rows to lay over the picture, and to choose planes through.
+
+    Returns
+    -------
+    Explorer
+        Its attribute `machine` is the machine as it has been edited.
     """
     check_installed()
     from softdeep.figures.explorer.hosts import in_notebook
-    from softdeep.figures.explorer.work.settings import Settings
+    from softdeep.figures.explorer.work.state import PageState
 
-    return in_notebook(Settings.of(machine, data))
+    return in_notebook(PageState.of(machine, data))
 
 
 def check_installed() -> None:
     """Say how to install the explorer's libraries, if they are missing."""
     if find_spec("panel") is None or find_spec("bokeh") is None:
         raise SoftdeepError(
-            "the explorer needs Panel and Bokeh; in a clone of softdeep, run: "
-            'pip install ".[explore]"'
+            "the explorer needs Panel and Bokeh",
+            'in a clone of softdeep, run: pip install ".[explore]"',
         )

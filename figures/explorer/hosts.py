@@ -1,6 +1,7 @@
-"""The explorer in a server and in a notebook, which bring results to the page in different ways."""
+"""The explorer in a server, for this computer alone, and in a notebook."""
 
 import asyncio
+import signal
 from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
@@ -8,14 +9,20 @@ from typing import Any
 
 import panel as pn
 from panel.io.state import set_curdoc
+from tornado.websocket import WebSocketClosedError
 
 from softdeep.figures.explorer.page.layout import Explorer
-from softdeep.figures.explorer.work.settings import Settings
+from softdeep.figures.explorer.work.state import PageState
 from softdeep.figures.explorer.work.worker import Post
+from softdeep.files import InputError, Numbers, remedy
+from softdeep.regions import Machine
 
 # A quick first picture goes into the cell's output, and so into the saved notebook.
 _FIRST_PICTURE_SECONDS = 3
 _NOTEBOOK_HEIGHT = 700
+ADDRESS = "127.0.0.1"
+# Uploads arrive in base 64, so this lets through a file of 150 MB.
+_MAX_MESSAGE_BYTES = 205_000_000
 
 
 class _Mailbox:
@@ -46,7 +53,7 @@ class _Mailbox:
                 self._loop.call_soon_threadsafe(self.deliver)
 
 
-def in_server(settings: Settings) -> Explorer:
+def in_server(settings: PageState) -> Explorer:
     """Return the explorer for the browser tab that is being opened."""
     document: Any = pn.state.curdoc
 
@@ -65,7 +72,7 @@ def in_server(settings: Settings) -> Explorer:
     return explorer
 
 
-def in_notebook(settings: Settings) -> Explorer:
+def in_notebook(settings: PageState) -> Explorer:
     """Return an explorer for a cell's output."""
     try:
         loop = asyncio.get_running_loop()
@@ -83,3 +90,42 @@ def in_notebook(settings: Settings) -> Explorer:
     explorer.session.wait(_FIRST_PICTURE_SECONDS)
     mailbox.deliver()
     return explorer
+
+
+def serve(
+    machine: Machine | None, data: Numbers, port: int, on_start: Callable[[str], None]
+) -> None:
+    """Serve until interrupted, on a free port if `port` is 0. `on_start` gets the address."""
+    asyncio.run(_serve(PageState.of(machine, data), port, on_start))
+
+
+async def _serve(settings: PageState, port: int, on_start: Callable[[str], None]) -> None:
+    interrupt = signal.getsignal(signal.SIGINT)
+    try:
+        server = pn.serve(
+            lambda: in_server(settings),
+            address=ADDRESS,
+            port=port,
+            title="softdeep explorer",
+            show=False,
+            start=False,
+            verbose=False,
+            location=False,
+            websocket_max_message_size=_MAX_MESSAGE_BYTES,
+        )
+    except OSError as error:
+        reason = error.strerror or error
+        raise InputError(
+            f"cannot serve on port {port}: {reason}", remedy("leave out {}", ("port", None))
+        ) from None
+    # Panel's own handler would stop the loop mid-task; Ctrl-C should end this like any command.
+    signal.signal(signal.SIGINT, interrupt)
+    asyncio.get_running_loop().set_exception_handler(_unless_tab_closed)
+    server.start()
+    on_start(f"http://{ADDRESS}:{server.port}/")
+    await asyncio.Event().wait()
+
+
+def _unless_tab_closed(loop: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:
+    if not isinstance(context.get("exception"), WebSocketClosedError):
+        loop.default_exception_handler(context)

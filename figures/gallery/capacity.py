@@ -12,11 +12,12 @@ from matplotlib.patches import Patch, Rectangle
 from matplotlib.ticker import NullLocator
 
 from softdeep import regions
+from softdeep.figures.export import describe
 from softdeep.figures.plots.landscape import Scene
 from softdeep.figures.plots.maps import COUNTED, draw_polygons
-from softdeep.figures.plotted import describe
-from softdeep.figures.style import INK, KIND_NAMES, KINDS, new_figure, panels
+from softdeep.figures.style import INK, KINDS, new_figure, panels
 from softdeep.regions import Architecture, Machine, SearchResult
+from softdeep.regions.display import KIND_NAMES
 
 Table = tuple[list[str], list[list[str]]]
 

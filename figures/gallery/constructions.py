@@ -10,8 +10,7 @@ from matplotlib.patches import Rectangle
 from softdeep import regions
 from softdeep.figures.plots import envelope
 from softdeep.figures.plots.landscape import Scene, plot_free_energy, plot_regions
-from softdeep.figures.plots.layers import draw_layers
-from softdeep.figures.plots.network import draw_network
+from softdeep.figures.plots.network import draw_layers, draw_network
 from softdeep.figures.style import INK, VERMILION, legend_below, new_figure, panels, retitle
 from softdeep.regions import Box, Machine
 from softdeep.regions.display import state_text

@@ -1,7 +1,9 @@
 """Kiwaki's Figures 5, 6, 9 and 10: samples from a trained machine."""
 
+import math
 import textwrap
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import PurePath
 
 import numpy as np
@@ -10,19 +12,21 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from softdeep import learning
-from softdeep.figures.style import KIND_NAMES, WIDTHS, check_width
+from softdeep.figures.style import WIDTHS, check_width, paper_style
+from softdeep.files import Array, InputError
 from softdeep.learning import Dataset
-from softdeep.regions import InputError, Machine
-from softdeep.regions.arrays import Array
-from softdeep.regions.machines.machine import check_machine
+from softdeep.regions import Machine
+from softdeep.regions.display import KIND_NAMES
+from softdeep.regions.machines import check_machine
 
 SWEEPS = 1000
 EVERY = 20
-
 _MARGIN, _TALLEST = 0.05, 8
 _PAPER = colormaps["gray_r"].with_extremes(bad="white")
 # Off pixels are light grey, so that each image stands out from the page.
 _DARKNESS = {"vmin": -0.14, "vmax": 1}
+_SIDE = 12
+_ROWS = 2000
 
 
 @dataclass(frozen=True)
@@ -141,3 +145,61 @@ def _credit(source: Trained, how: str) -> str:
     described = (PurePath(name).name or name) + source.data.description.removeprefix(name)
     data = "".join(c if c.isprintable() else "?" for c in described)
     return f"{source.origin} {sizes} {KIND_NAMES[machine.architecture.kind]}; {how}. Data: {data}."
+
+
+@cache
+def on_stripes() -> Trained:
+    """Return the machine that stands in for the paper's on MNIST."""
+    return _trained(learning.load_data("bars-and-stripes:8"), l2=0.012)
+
+
+@cache
+def on_ellipses() -> Trained:
+    """Return the machine that stands in for the paper's on the Caltech silhouettes."""
+    random = np.random.default_rng(0)
+    y, x = np.indices((_SIDE, _SIDE)).reshape(2, 1, -1) - (_SIDE - 1) / 2
+    ranges = np.array([(-1.5, 1.5), (-1.5, 1.5), (3, 6), (1.5, 3.5), (0, np.pi)])
+    shapes = random.uniform(ranges[:, 0], ranges[:, 1], (2 * _ROWS, 5))
+    across, up, long, short, angle = shapes.T[..., None]
+    along = (x - across) * np.cos(angle) + (y - up) * np.sin(angle)
+    aside = (y - up) * np.cos(angle) - (x - across) * np.sin(angle)
+    train, test = np.split(((along / long) ** 2 + (aside / short) ** 2 <= 1).astype(np.uint8), 2)
+    data = Dataset("generated ellipses", train, test=test, image_shape=(_SIDE, _SIDE))
+    return _trained(data, l2=0.001)
+
+
+def _trained(data: Dataset, *, l2: float) -> Trained:
+    updates = 1500
+    training = learning.train(
+        data,
+        hidden=(32, 8, 8, 8),
+        kind="sdbm",
+        updates=updates,
+        batch_size=50,
+        positive_sweeps=1,
+        negative_sweeps=2,
+        learning_rate=0.2,
+        l2=l2,
+        eta=0,
+        record_every=updates,
+        rng=0,
+    )
+    return Trained(training.machine, data, "Not the paper's model: a small, briefly trained")
+
+
+def samples_figure(
+    machine: Machine,
+    drawn: learning.Samples,
+    data: Dataset | None,
+    shape: tuple[int, int] | None,
+    how: str,
+    is_chain: bool,
+) -> Figure:
+    """Draw given samples, as images of `shape` if there is one; `how` says how they were drawn."""
+    side = math.isqrt(machine.n_visible)
+    square = (side, side) if side * side == machine.n_visible else None
+    layout = data or Dataset("none given", drawn.visible, image_shape=square)
+    source = Trained(machine, replace(layout, image_shape=shape) if shape else layout)
+    draw = draw_chain if is_chain or data is None else draw_nearest
+    with paper_style():
+        return draw("page", source, drawn.probabilities, how)

@@ -4,11 +4,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from softdeep.figures.style import SERIES, new_figure
-from softdeep.proofs.universality.experiments import (
-    CAPACITY_BITS,
-    CAPACITY_STARTS,
-    capacity_curves,
-)
+from softdeep.proofs.universality import CAPACITY_BITS, CAPACITY_STARTS, capacity_curves
 
 # Below this, the figures say when the optimiser stopped, and no longer what an RBM can do.
 FLOOR = 1e-4

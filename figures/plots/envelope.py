@@ -6,11 +6,11 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 
+from softdeep.figures.export import describe
 from softdeep.figures.plots.window import Contents
-from softdeep.figures.plotted import describe
 from softdeep.figures.style import BLUE, GREY, INK, SKY
+from softdeep.files import Exact
 from softdeep.regions.display import state_text
-from softdeep.regions.scalars import Exact
 
 _CURVE_POINTS = 601
 _TERMS = 5e8

@@ -9,11 +9,10 @@ from matplotlib.axes import Axes
 from softdeep.figures.plots import envelope, maps
 from softdeep.figures.plots.window import Contents, Window
 from softdeep.figures.style import BLUE
-from softdeep.learning.evaluation.mean_field import mean_field_bounds
+from softdeep.files import Array, Exact
+from softdeep.learning.evaluation import mean_field_bounds
 from softdeep.regions import Region
-from softdeep.regions.arrays import Array
-from softdeep.regions.counting.estimate import sampled_pieces
-from softdeep.regions.scalars import Exact
+from softdeep.regions.counting import sampled_pieces
 
 # Annealing costs about the square of the hidden units at each point.
 _BUDGET = 2_000_000_000

@@ -8,7 +8,7 @@ from matplotlib.backend_bases import RendererBase
 from matplotlib.collections import PathCollection
 from matplotlib.text import Text
 
-from softdeep.regions.arrays import Array
+from softdeep.files import Array
 
 # Shares of the way along a link, the middle first.
 _STOPS = np.array(sorted(np.linspace(0.1, 0.9, 41), key=lambda t: round(abs(t - 0.5), 6)))

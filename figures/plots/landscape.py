@@ -13,16 +13,14 @@ from softdeep.figures.plots.window import (
     Window,
     box_around,
     box_around_regions,
-    cause_of,
     check_drawable,
     marked_points,
 )
 from softdeep.figures.style import INK, VERMILION, axes_or_new
-from softdeep.regions import Box, InputError, Machine, RegionCount, TooLargeError
-from softdeep.regions.arrays import Array, Numbers
-from softdeep.regions.counting.domains import Domain, Points, is_finite
-from softdeep.regions.display import domain_text, number_text
-from softdeep.regions.scalars import Exact
+from softdeep.files import Array, Exact, InputError, Numbers, TooLargeError
+from softdeep.regions import Box, Machine, Points, RegionCount
+from softdeep.regions.counting import Domain, domain_text, is_finite
+from softdeep.regions.display import number_text
 
 
 def plot_regions(
@@ -41,6 +39,8 @@ def plot_regions(
 
     Parameters
     ----------
+    machine, ax
+        Any machine, and the axes to draw on; by default new ones.
     domain
         As in `count_regions`. With over two visible units it must be a Line, a Segment or a Plane.
     window
@@ -51,6 +51,11 @@ def plot_regions(
     estimate
         For a machine that is too large to count: draw the pieces that annealing finds at random
         points of the window. Small regions are missed, and the title says that it is not exact.
+
+    Returns
+    -------
+    Axes
+        Those that were drawn on.
 
     Examples
     --------
@@ -86,10 +91,23 @@ def plot_free_energy(
 ) -> Axes:
     """Draw the free energy F of a machine, and return the axes.
 
-    In one dimension, F is drawn with F̂ and the band between Theorem 2's lower bound and F̂. In two,
-    it is a heat map under the boundaries of the regions. At a `temperature` T, F is
-    −T ln Σ exp(−E/T), which tends to F̂ as T falls; no region moves. The other arguments are as in
-    `plot_regions`, and with `estimate` the mean-field bound stands in for F.
+    In one dimension, F is drawn with F̂ and the band between Theorem 2's lower bound and F̂. In
+    two, it is a heat map under the boundaries of the regions. At a `temperature` T, F is −T ln Σ
+    exp(−E/T), which tends to F̂ as T falls; no region moves.
+
+    Parameters
+    ----------
+    machine, domain, ax, window, points
+        As in `plot_regions`.
+    temperature
+        T, a positive number.
+    estimate
+        As there; the mean-field bound then stands in for F.
+
+    Returns
+    -------
+    Axes
+        Those that were drawn on.
     """
     exact = checked_temperature(temperature)
     scene = (Scene.estimated if estimate else Scene.of)(machine, domain, window, points)
@@ -139,7 +157,7 @@ class Scene:
             count = regions.count_regions(machine, domain)
         except TooLargeError as error:
             raise TooLargeError(
-                f"a plot needs the exact regions, but {cause_of(error)}; {ESTIMATE_INSTEAD}"
+                f"a plot needs the exact regions, but {error.cause}", ESTIMATE_INSTEAD
             ) from None
         if window is None:
             check_drawable(count.value)

@@ -4,13 +4,12 @@ import networkx as nx
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection, PolyCollection
 
+from softdeep.figures.export import describe
 from softdeep.figures.plots.labels import RegionLabel
 from softdeep.figures.plots.window import Contents, Window
-from softdeep.figures.plotted import describe
 from softdeep.figures.style import COLOUR_MAP, FILLS, INK
-from softdeep.regions.arrays import Array
+from softdeep.files import Array, Exact
 from softdeep.regions.display import state_text
-from softdeep.regions.scalars import Exact
 
 _PIXELS = 200
 _TERMS = 2e9

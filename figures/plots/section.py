@@ -7,17 +7,14 @@ from functools import cached_property
 import numpy as np
 
 from softdeep import regions
-from softdeep.regions import FreeEnergyBounds, InputError, Machine, TooLargeError
-from softdeep.regions.arrays import Array, Numbers, exactly, integer_product, to_floats, to_integers
-from softdeep.regions.counting.domains import Chart, Domain, check_domain
-from softdeep.regions.energies.enumeration import Enumeration
-from softdeep.regions.energies.inputs import checked_rows
-from softdeep.regions.machines.machine import check_machine
-from softdeep.regions.machines.quadratic import Quadratic
-from softdeep.regions.machines.rounding import in_floats
-from softdeep.regions.scalars import Exact, shown, to_exact
+from softdeep.files import Array, Exact, InputError, Numbers, TooLargeError, remedy, shown, to_exact
+from softdeep.regions import FreeEnergyBounds, Machine
+from softdeep.regions.arrays import checked_rows, layer_slices, to_floats
+from softdeep.regions.counting import Chart, Domain, check_domain
+from softdeep.regions.energies import Enumeration
+from softdeep.regions.machines import Quadratic, check_machine, in_floats
 
-ESTIMATE_INSTEAD = "--estimate, or estimate=True, draws the regions that a search finds"
+ESTIMATE_INSTEAD = remedy("{} draws the regions that a search finds", ("estimate", True))
 # These need hundreds of coupled units, and even making them exact would take seconds.
 _MAX_COUPLINGS = 200_000
 
@@ -47,8 +44,8 @@ class Section:
         chart = Chart.of(domain, machine.n_visible)
         if chart.dimension > 2:
             raise InputError(
-                f"a plot needs one or two visible units, got {machine.n_visible}; "
-                "give a line, a segment or a plane as the domain"
+                f"a plot needs one or two visible units, got {machine.n_visible}",
+                "give a line, a segment or a plane as the domain",
             )
         machine = in_floats(machine, "float64") if rounded else machine
         if chart.frame is None:
@@ -56,17 +53,18 @@ class Section:
         coupling = sum(np.count_nonzero(w) for (_, l), w in machine.weights.items() if l)
         if coupling > _MAX_COUPLINGS and not rounded:
             raise TooLargeError(
-                f"{coupling:,} weights join the hidden units, far too many to count on any slice; "
-                f"{ESTIMATE_INSTEAD}"
+                f"{coupling:,} weights join the hidden units, far too many to count on any slice",
+                ESTIMATE_INSTEAD,
             )
-        product, cast = (_rounded_product, to_floats) if rounded else (_product, exactly)
-        constant, *visible_bias = product(machine.biases[0][None], chart.frame)[0]
-        weights, biases = dict(machine.weights), [visible_bias, *machine.biases[1:]]
-        for k in (k for k, l in machine.weights if l == 0):
-            along = product(machine.weights[k, 0], chart.frame)
-            weights[k, 0], biases[k] = along[:, 1:], cast(biases[k]) + along[:, 0]
-        layers = (chart.dimension, *machine.layers[1:])
-        return cls(Machine(layers, weights, biases), -constant, chart.frame, rounded)
+        score = Quadratic.of(machine)
+        score, scale = (score, 1) if rounded else score.in_integers()
+        score, constant, factor = chart.restrict(score)
+        unit = 1 if rounded else Fraction(1, scale * factor)
+        spans = dict(enumerate(layer_slices(machine.layers[1:]), start=1))
+        seen = {(k, 0): score.slopes[spans[k]] * unit for k, l in machine.weights if l == 0}
+        biases = [score.visible_bias * unit, *(score.bias[span] * unit for span in spans.values())]
+        restricted = Machine(map(len, biases), {**machine.weights, **seen}, biases)
+        return cls(restricted, -constant * unit, chart.frame, rounded)
 
     @property
     def dimension(self) -> int:
@@ -132,13 +130,3 @@ def checked_temperature(temperature: Numbers) -> Exact:
 def floats(numbers: object) -> Array:
     """Return nested exact numbers as an array of floats."""
     return to_floats(np.array(numbers, dtype=object))
-
-
-def _rounded_product(rows: Array, frame: Array) -> Array:
-    return np.asarray(to_floats(rows) @ to_floats(frame).T)
-
-
-def _product(rows: Array, frame: Array) -> Array:
-    """Return rows @ frame.T exactly."""
-    (left, first), (right, second) = to_integers(rows), to_integers(frame)
-    return np.asarray(integer_product(left, right.T) * Fraction(1, first * second))

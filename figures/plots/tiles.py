@@ -7,8 +7,9 @@ from itertools import combinations
 import numpy as np
 
 from softdeep.figures.plots.section import floats
+from softdeep.files import Array
 from softdeep.regions import Box, Region, RegionCount
-from softdeep.regions.arrays import Array, to_integers
+from softdeep.regions.arrays import to_integers
 
 Corner = tuple[float, float]
 

@@ -12,12 +12,11 @@ import numpy as np
 from softdeep import regions
 from softdeep.figures.plots.section import Section, floats
 from softdeep.figures.plots.tiles import Tiles
-from softdeep.regions import Box, InputError, Region, RegionCount, Segment, TooLargeError
-from softdeep.regions.arrays import Array, binary_states, to_floats
-from softdeep.regions.counting.domains import Domain, Points
-from softdeep.regions.machines.quadratic import Quadratic
-from softdeep.regions.progress import report_progress
-from softdeep.regions.scalars import Exact, shown
+from softdeep.files import Array, Exact, InputError, TooLargeError, remedy, report_progress, shown
+from softdeep.regions import Box, Points, Region, RegionCount, Segment
+from softdeep.regions.arrays import binary_states, to_floats
+from softdeep.regions.counting import Domain
+from softdeep.regions.machines import Quadratic
 
 MAX_REGIONS = 20_000
 # With more hidden units than this, only the lines of the regions are drawn.
@@ -174,14 +173,9 @@ def check_drawable(n_regions: int, most: int = MAX_REGIONS) -> None:
     """Refuse to draw more regions than `most`."""
     if n_regions > most:
         raise CrowdedError(
-            f"a plot shows up to {most:,} regions, and there are at least {shown(n_regions)}; "
-            "choose a smaller Box as the domain or the window"
+            f"a plot shows up to {most:,} regions, and there are at least {shown(n_regions)}",
+            remedy("choose a smaller Box with {} or {}", ("domain", None), ("window", None)),
         )
-
-
-def cause_of(error: InputError) -> str:
-    """Return a refusal without its way out, which may name arguments that a picture lacks."""
-    return str(error).partition("; ")[0]
 
 
 def box_around(domain: Domain) -> Box | None:

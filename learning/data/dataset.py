@@ -1,21 +1,23 @@
-"""Rows of bits: checking them, and holding the splits of a data set together."""
+"""Rows of bits: checking them, making them from grey values, and holding a data set's splits."""
 
 import math
+import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from softdeep.regions.arrays import Array, Numbers, to_floats
-from softdeep.regions.energies.inputs import checked_rows
-from softdeep.regions.errors import InputError, TooLargeError
-from softdeep.regions.scalars import shown, whole_number
+from softdeep import files
+from softdeep.files import Array, InputError, Numbers, TooLargeError, remedy, shown
+from softdeep.regions.arrays import checked_rows, to_floats
 
 SPLITS = ("train", "valid", "test")
 MAX_ENTRIES = 4_000_000_000
-
 # A Dataset, an array, nested lists, a data frame or a SciPy sparse matrix.
 Data = Any
+CHOICES = "'threshold', 'threshold:T', 'stochastic' or 'stochastic:SEED'"
+BINARIZE = remedy(f"make bits of other values with {{}}, which takes {CHOICES}", ("binarize", None))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -53,7 +55,9 @@ class Dataset:
         if (shape := self.image_shape) is None:
             return
         given = shape if isinstance(shape, tuple | list) else ()
-        sides = tuple(whole_number(side, "each side of image_shape", least=1) for side in given)
+        sides = tuple(
+            files.whole_number(side, "each side of image_shape", least=1) for side in given
+        )
         if len(sides) != 2 or math.prod(sides) != self.n_visible:
             raise InputError(
                 f"image_shape must be (height, width) of {self.n_visible} bits, got {shown(shape)}"
@@ -104,9 +108,11 @@ def number_rows(values: Numbers, name: str) -> Array:
             values = values.astype(bool)
         values = values.toarray()
     elif isinstance(values, str) or hasattr(values, "__fspath__"):
-        raise InputError(f"{name} must be rows of bits, got {shown(values)}; load_data reads files")
+        raise InputError(
+            f"{name} must be rows of bits, got {shown(values)}", "load_data reads files"
+        )
     if np.ma.is_masked(values):
-        raise InputError(f"{name} has masked entries; fill them, or drop their rows")
+        raise InputError(f"{name} has masked entries", "fill them, or drop their rows")
     try:
         table = np.asarray(values)
     except ValueError:
@@ -134,7 +140,8 @@ def binary_rows(values: Numbers, width: int | None, name: str) -> Array:
     table = number_rows(values, name)
     if wrong := first_non_bit(table):
         raise InputError(
-            f"{name} must hold only 0 and 1, but {wrong}; load_data(..., binarize=...) makes bits"
+            f"{name} must hold only 0 and 1, but {wrong}",
+            remedy("{} makes bits", "load_data(..., binarize=...)"),
         )
     if width is not None and table.shape[1] != width:
         raise InputError(f"{name} has rows of {table.shape[1]} bits, where {width} are needed")
@@ -159,3 +166,49 @@ def smoothed_means(rows: Array, share: float = 0.0) -> Array:
     extra = 1 + share * len(rows)
     means: Array = (rows.sum(axis=0, dtype=np.int64) + extra) / (len(rows) + 2 * extra)
     return means
+
+
+def check_binarization(method: object) -> None:
+    """Refuse an unknown name, before any file is fetched or read."""
+    pattern = r"threshold(:.+)?|stochastic(:[0-9]{1,18})?"
+    if method is not None and not (isinstance(method, str) and re.fullmatch(pattern, method)):
+        raise InputError(f"binarize must be {CHOICES}, got {shown(method)}")
+
+
+def binarized(
+    splits: Mapping[str, Array], method: str | None, name: str
+) -> tuple[dict[str, Array], str]:
+    """Return the splits as bits, and the name under which the same bits can be made again."""
+    wrong = next(filter(None, map(first_non_bit, splits.values())), None)
+    if wrong is None:
+        return dict(splits), "none"
+    if method is None:
+        raise InputError(f"{name} is not binary: {wrong}", BINARIZE)
+    kind, _, option = method.partition(":")
+    if kind == "threshold":
+        text = option.strip() if option else f"{_white(splits, name) / 2:g}"
+        level = to_floats(np.array(files.parse_number(text, "binarize"), dtype=object)).item()
+        return {split: rows > level for split, rows in splits.items()}, f"threshold:{text}"
+    seed, white = int(option or 0), _white(splits, name)
+    return {
+        split: _drawn(rows, white, np.random.default_rng([seed, SPLITS.index(split)]))
+        for split, rows in splits.items()
+    }, f"stochastic:{seed}"
+
+
+def _white(splits: Mapping[str, Array], name: str) -> int:
+    """Return the value that stands for certainly 1: either 1, or 255 for 8-bit images."""
+    low, high = min(a.min() for a in splits.values()), max(a.max() for a in splits.values())
+    if low >= 0 and high <= 1:
+        return 1
+    if low >= 0 and 127 < high <= 255 and all((a % 1 == 0).all() for a in splits.values()):
+        return 255
+    raise InputError(
+        f"{name} runs from {low} to {high}, which is neither the scale 0 to 1 nor 8-bit grey",
+        "rescale it, or use 'threshold:T' to make every value above T a 1",
+    )
+
+
+def _drawn(rows: Array, white: int, rng: np.random.Generator) -> Array:
+    parts = np.array_split(rows, -(-rows.size // (1 << 22)))
+    return np.concatenate([white * rng.random(part.shape) < to_floats(part) for part in parts])

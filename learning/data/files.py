@@ -1,25 +1,17 @@
-"""Data files: IDX, MATLAB, NumPy and text tables, gzipped or not. The content tells which."""
+"""Data files: IDX, MATLAB, NumPy and text tables, compressed or not. The content tells which."""
 
-import gzip
 import io
 import math
 import os
-import zlib
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, BinaryIO
+from typing import Any
 
 import numpy as np
 
-from softdeep.learning.data.binarization import ADVICE
-from softdeep.learning.data.dataset import SPLITS, number_rows
-from softdeep.regions.arrays import Array
-from softdeep.regions.errors import InputError, TooLargeError
-from softdeep.regions.formats.containers import is_container, read_arrays
-from softdeep.regions.formats.files import GZIP_MARK, PathLike, reading, text_pieces
-from softdeep.regions.formats.table import Table, table_in
-from softdeep.regions.formats.tables.options import Options
-from softdeep.regions.scalars import shown
+from softdeep import files
+from softdeep.files import Array, InputError, Note, PathLike, Table, TableOptions, remedy, shown
+from softdeep.learning.data.dataset import BINARIZE, SPLITS, number_rows
 
 MAX_BYTES = 2_000_000_000
 
@@ -40,14 +32,9 @@ class Contents:
 
 def read_data(path: PathLike, *, may_be_grey: bool, table: Mapping[str, Any]) -> Contents:
     """Return what a data file holds; `table` has the options of `read_table`."""
-    with reading(path) as file:
-        data = _whole(file)
-        if data.startswith(GZIP_MARK):
-            try:
-                data = _whole(gzip.GzipFile(fileobj=io.BytesIO(data)))
-            except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-                raise InputError(f"this gzip file is damaged ({error})") from None
-        arrays = read_arrays(io.BytesIO(data))
+    with files.reading(path) as file:
+        data = b"".join(files.unpacked_blocks(file, MAX_BYTES))
+        arrays = files.read_arrays(io.BytesIO(data))
         if arrays is None and not _is_idx(data):
             return _from_text(data, may_be_grey, table)
         if table:
@@ -59,26 +46,13 @@ def holds_arrays(path: PathLike) -> bool:
     """Return whether a file begins as one of arrays. A pipe can be read but once, and is text."""
     if not os.path.isfile(path):
         return False
-    with reading(path) as file:
-        if (start := file.read(1 << 16)).startswith(GZIP_MARK):
-            try:
-                start = zlib.decompressobj(zlib.MAX_WBITS + 16).decompress(start, 128)
-            except zlib.error:
-                return False
-    return _is_idx(start) or is_container(start[:128])
+    with files.reading(path) as file:
+        start = next(files.unpacked_blocks(file, files.MAX_TABLE_BYTES), b"")
+    return _is_idx(start) or files.is_container(start[:128])
 
 
 def _is_idx(start: bytes) -> bool:
     return len(start) >= 4 and start[:2] == b"\0\0" and start[2] in _IDX_TYPES
-
-
-def _whole(file: BinaryIO | gzip.GzipFile) -> bytes:
-    data = io.BytesIO()
-    while chunk := file.read(1 << 24):
-        if data.tell() + len(chunk) > MAX_BYTES:
-            raise TooLargeError(f"a data file may have {MAX_BYTES:,} bytes at most")
-        data.write(chunk)
-    return data.getvalue()
 
 
 def from_arrays(arrays: Mapping[str, Any]) -> Contents:
@@ -133,8 +107,8 @@ def _side(area: int) -> int | None:
 
 def _from_text(data: bytes, may_be_grey: bool, options: Mapping[str, Any]) -> Contents:
     def read(numbers: str) -> Table:
-        pieces = text_pieces(io.BytesIO(data), MAX_BYTES)
-        return table_in(pieces, Options(numbers=numbers, **options))
+        pieces = files.text_pieces(io.BytesIO(data), MAX_BYTES)
+        return files.table_in(pieces, TableOptions(numbers=numbers, **options))
 
     # Bits come first, so that a row typed as 0110 is never taken for a number.
     try:
@@ -145,25 +119,27 @@ def _from_text(data: bytes, may_be_grey: bool, options: Mapping[str, Any]) -> Co
         except InputError as not_numbers:
             raise (not_numbers if may_be_grey else not_bits) from None
         if not may_be_grey:
-            remark = _label_remark(table).capitalize()
-            raise InputError(". ".join(filter(None, [str(not_bits), remark, ADVICE]))) from None
+            labels = _label_note(table)
+            cause = ". ".join([not_bits.cause, *(note.cause.capitalize() for note in labels)])
+            ways = [way for note in labels for way in note.remedies]
+            raise InputError(cause, *not_bits.remedies, *ways, BINARIZE) from None
     if not table.rows.size:
         raise InputError("this file holds no rows")
-    remark = _label_remark(table)
-    return Contents({"train": table.rows}, notes=(*table.notes, *[remark] * bool(remark)))
+    return Contents({"train": table.rows}, notes=(*table.notes, *_label_note(table)))
 
 
-def _label_remark(table: Table) -> str:
+def _label_note(table: Table) -> list[Note]:
     """Return a warning if the first or the last column looks like the rows' classes."""
     width = table.rows.shape[1]
     if width < 2:
-        return ""
+        return []
     highest = table.rows.max(axis=0)
-    for j, way_out in ((0, "--index leaves it out"), (width - 1, "delete it")):
+    ways = remedy("if it does, {} leaves it out", ("index", True)), remedy("if it does, delete it")
+    for j, way_out in zip((0, width - 1), ways, strict=True):
         name = table.names[j].strip().lower() if len(table.names) == width else ""
         is_alone = width > 2 and np.flatnonzero(highest > 1).tolist() == [j]
         # As in the usual CSV copies of MNIST: a class from 0 to 9 beside a square of 8-bit grey.
         is_beside_image = _side(width - 1) and 1 < highest[j] < 100 < highest.max()
         if name in _LABEL_NAMES or is_alone or is_beside_image:
-            return f"column {j + 1} may hold labels, and is read as data; if it does, {way_out}"
-    return ""
+            return [Note(f"column {j + 1} may hold labels, and is read as data", way_out)]
+    return []

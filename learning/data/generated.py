@@ -4,10 +4,8 @@ import re
 
 import numpy as np
 
+from softdeep.files import Array, InputError, shown
 from softdeep.learning.data.dataset import SPLITS, Dataset
-from softdeep.regions.arrays import Array
-from softdeep.regions.errors import InputError
-from softdeep.regions.scalars import shown
 
 _ROWS = 2000
 _MAX_BITS = 10_000
@@ -57,4 +55,4 @@ def generate(spec: str) -> Dataset:
         case "parity", [] | [_] if all(2 <= n_bits <= _MAX_BITS for n_bits in sizes):
             train, valid, test = (_parity(rng, *sizes) for rng in rngs)
             return Dataset(spec, train, valid, test)
-    raise InputError(f"{shown(spec)} is not a data set; write it like {_EXAMPLES[name]}")
+    raise InputError(f"{shown(spec)} is not a data set", f"write it like {_EXAMPLES[name]}")

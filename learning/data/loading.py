@@ -1,4 +1,4 @@
-"""`load_data`: one entry to every source of data."""
+"""`load_data` and `read_points`: the entries to every source of data."""
 
 import os
 import re
@@ -8,13 +8,12 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from softdeep.learning.data import catalogue, generated
-from softdeep.learning.data.binarization import binarized, check_binarization
-from softdeep.learning.data.dataset import SPLITS, Data, Dataset
-from softdeep.learning.data.files import Contents, from_arrays, read_data
-from softdeep.regions.errors import InputError
-from softdeep.regions.formats.files import as_path
-from softdeep.regions.scalars import shown
+import numpy as np
+
+from softdeep.files import Array, InputError, Note, as_path, noted_at, read_table, remedy, shown
+from softdeep.learning.data import dataset, generated, published
+from softdeep.learning.data.dataset import Data, Dataset
+from softdeep.learning.data.files import Contents, from_arrays, holds_arrays, read_data
 
 _MNIST_VALID = 10_000
 _SPLIT_WORDS = {
@@ -33,13 +32,18 @@ def load_data(source: Data, *, binarize: str | None = None, **table: Any) -> Dat
         ``"bars-and-stripes[:SIDE]"``, ``"shifting-bar[:LENGTH[,BAR]]"`` and ``"parity[:BITS]"``
         are generated. ``"mnist"``, ``"caltech"`` and ``"nltcs"`` are read from the folder that
         ``SOFTDEEP_DATA`` names, or else downloaded once. A file may be IDX, .mat, .npy, .npz or a
-        text table, gzipped or not. A folder has files with train, valid and test in their names.
+        text table, compressed or not. A folder has files with train, valid and test in their names.
     binarize
         Needed if there are values other than 0 and 1. ``"threshold"`` cuts at half the scale (1,
         or 255 for 8-bit grey), ``"threshold:T"`` makes values above T ones, and
         ``"stochastic[:SEED]"`` draws each bit once, with its grey value as the probability.
     **table
         How to read a text table that is ambiguous, as in docs/tables.md: ``header=True`` and so on.
+
+    Returns
+    -------
+    Dataset
+        The splits as bits, and notes on how they were read.
 
     Examples
     --------
@@ -49,7 +53,7 @@ def load_data(source: Data, *, binarize: str | None = None, **table: Any) -> Dat
     >>> grey.train.tolist(), grey.binarization
     ([[0, 1]], 'threshold:0.5')
     """
-    check_binarization(binarize)
+    dataset.check_binarization(binarize)
     is_name = is_named(source)
     if table and (is_name or not isinstance(source, str | os.PathLike)):
         raise InputError(f"{', '.join(table)}: the options for tables apply only to a text file")
@@ -60,11 +64,11 @@ def load_data(source: Data, *, binarize: str | None = None, **table: Any) -> Dat
         name, contents = "the data", from_arrays({"train": source})
     elif not is_name:
         name, contents = os.fspath(source), _joined(_files_at(as_path(source)), read)
-    elif source in catalogue.SOURCES:
+    elif source in published.SOURCES:
         name, contents = str(source), _published(str(source), read)
     else:
         return generated.generate(str(source))
-    splits, binarization = binarized(contents.splits, binarize, name)
+    splits, binarization = dataset.binarized(contents.splits, binarize, name)
     train, valid, test = splits["train"], splits.get("valid"), splits.get("test")
     layout = contents.image_shape, contents.pixel_order
     return Dataset(name, train, valid, test, binarization, *layout, contents.notes)
@@ -73,14 +77,14 @@ def load_data(source: Data, *, binarize: str | None = None, **table: Any) -> Dat
 def is_named(source: object) -> bool:
     """Return whether `source` is the name of a published or a generated data set."""
     return isinstance(source, str) and (
-        source in catalogue.SOURCES or source.partition(":")[0] in generated.NAMES
+        source in published.SOURCES or source.partition(":")[0] in generated.NAMES
     )
 
 
 def _published(name: str, read: Callable[[Path], Contents]) -> Contents:
-    paths = catalogue.files_of(name)
+    paths = published.files_of(name)
     if name != "mnist":
-        return _joined(dict(zip(SPLITS, paths, strict=False)), read)
+        return _joined(dict(zip(dataset.SPLITS, paths, strict=False)), read)
     contents = _joined(dict(zip(("train", "test"), paths, strict=True)), read)
     rows = contents.splits["train"]
     held_out = {"train": rows[:-_MNIST_VALID], "valid": rows[-_MNIST_VALID:]}
@@ -91,7 +95,7 @@ def _files_at(path: Path) -> dict[str, Path]:
     if os.path.isdir(path):
         return split_files(path)
     if not os.path.lexists(path) and not path.suffix and len(path.parts) == 1:
-        names = ", ".join([*generated.NAMES, *catalogue.SOURCES])
+        names = ", ".join([*generated.NAMES, *published.SOURCES])
         raise InputError(f"{shown(str(path))} is no file, and none of the data sets {names}")
     return {"train": path}
 
@@ -109,23 +113,67 @@ def split_files(folder: Path) -> dict[str, Path]:
         if len(named) > 1 or (split == "train" and not named):
             raise InputError(
                 f"{folder} should have one file with {split!r} in its name, but has "
-                f"{shown([p.name for p in named]) if named else 'none'}; give the path of a file"
+                f"{shown([p.name for p in named]) if named else 'none'}",
+                "give the path of a file",
             )
         if named:
             found[split] = named[0]
     if len(set(found.values())) < len(found):
-        raise InputError(f"a file in {folder} is named for two splits; give the path of a file")
+        raise InputError(f"a file in {folder} is named for two splits", "give the path of a file")
     return found
 
 
 def _joined(paths: dict[str, Path], read: Callable[[Path], Contents]) -> Contents:
     """Return the contents of one file, or of a file for each split."""
     parts = {split: read(path) for split, path in paths.items()}
-    notes = tuple(f"{paths[split]}: {note}" for split in parts for note in parts[split].notes)
+    notes = tuple(noted_at(paths[split], note) for split in parts for note in parts[split].notes)
     if len(parts) == 1:
         return replace(parts["train"], notes=notes)
     for split, part in parts.items():
         if len(part.splits) > 1:
-            raise InputError(f"{paths[split]} has splits of its own; give its path alone")
+            raise InputError(f"{paths[split]} has splits of its own", "give its path alone")
     splits = {split: part.splits["train"] for split, part in parts.items()}
     return replace(parts["train"], splits=splits, notes=notes)
+
+
+def read_points(
+    source: str,
+    *,
+    binarize: str | None = None,
+    split: str | None = None,
+    numbers: str = "compact",
+    **table: Any,
+) -> tuple[Array, list[str]]:
+    """Return the rows of one split, by default the training one, and notes on their reading.
+
+    A file may hold any real numbers, and those of a text table are exact as written.
+    """
+    if binarize is not None or is_named(source) or os.path.isdir(source):
+        data = load_data(source, binarize=binarize, **table)
+        splits, notes = data.splits, list(data.notes)
+        notes += [f"{source}: the binarization is {data.binarization}"] * (binarize is not None)
+    else:
+        splits, notes = _as_they_are(source, numbers, table)
+        notes = [noted_at(source, note) for note in notes]
+    if (split := split or "train") not in splits:
+        raise InputError(f"{source} has no split {split!r}, only {', '.join(splits)}")
+    if not len(rows := splits[split]):
+        raise InputError(f"{source} holds no points")
+    if len(splits) > 1:
+        used = f"{source}: its {len(rows):,} {split} rows are used"
+        notes.append(Note(used, remedy("{} chooses others", ("split", None))))
+    return rows, notes
+
+
+def _as_they_are(
+    path: str, numbers: str, table: dict[str, Any]
+) -> tuple[dict[str, Array], list[str]]:
+    if not holds_arrays(path):
+        found = read_table(path, numbers=numbers, **table)
+        return {"train": found.rows}, list(found.notes)
+    splits = read_data(path, may_be_grey=True, table=table).splits
+    is_grey = (
+        splits["train"].dtype == np.uint8 and dataset.first_non_bit(splits["train"]) is not None
+    )
+    way_out = remedy("{} makes bits of them", ("binarize", None))
+    return splits, [Note("grey values are taken as they are", way_out)] * is_grey

@@ -1,25 +1,29 @@
-"""Estimates of log Z by annealed importance sampling, forwards and in reverse."""
+"""Estimates of log Z by annealed importance sampling, forwards and in reverse.
+
+At inverse temperature β the score is β × (−E(x)) + (1 − β) × base·x. A set of mutually unlinked
+layers is summed out: one layer of a full sDBM, and every second layer of a DBM.
+"""
 
 import math
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
+from softdeep import files
+from softdeep.files import Array, InputError, Seed, TooLargeError, shown
 from softdeep.learning.data.dataset import Data, rows_of, smoothed_means
-from softdeep.learning.evaluation.annealing import log_weights, schedule
-from softdeep.learning.listing import can_list, exact_states
-from softdeep.learning.network import Network, Noise, float_type, logit, softplus
-from softdeep.learning.sampling import check_size, settled_states
-from softdeep.regions.arrays import Array
-from softdeep.regions.errors import InputError, TooLargeError
-from softdeep.regions.machines.machine import Machine
-from softdeep.regions.scalars import Seed, shown, whole_number
+from softdeep.learning.gibbs import FloatMachine, Noise, float_type, logit, sigmoid, softplus
+from softdeep.learning.sampling import can_list, check_size, exact_states, settled_states
+from softdeep.regions import Machine
 
 RUNS, STEPS = 100, 20_000
 _MAX_STEPS = 100_000_000
 # The base must not rule out a pixel that the data happens never to set.
 _SMOOTHING = 0.01
+# Up to here the series in `softplus_gain` errs by under 2e-8 a unit, less than float32 rounds.
+_SERIES_UP_TO = 0.01
 
 
 @dataclass(frozen=True)
@@ -49,8 +53,8 @@ class PartitionEstimate:
 
 def check_effort(runs: int, steps: int, base: str) -> None:
     """Refuse arguments that AIS cannot run with."""
-    whole_number(runs, "runs", least=2)
-    if whole_number(steps, "steps", least=1) > _MAX_STEPS:
+    files.whole_number(runs, "runs", least=2)
+    if files.whole_number(steps, "steps", least=1) > _MAX_STEPS:
         raise TooLargeError(f"steps may be {_MAX_STEPS:,} at most, got {shown(steps)}")
     if not isinstance(base, str) or base not in ("data", "uniform"):
         raise InputError(f"base must be 'data' or 'uniform', got {shown(base)}")
@@ -76,9 +80,22 @@ def estimate_log_partition(
 
     Parameters
     ----------
+    machine
+        Any machine.
     data, base
         The path starts from independent units: visible ones at their rates in `data` (a Dataset's
         training rows), or with ``base="uniform"`` or no data, fair coins. Data is far safer.
+    runs, steps
+        The number of chains, and of temperatures for each.
+    reverse
+        Whether to anneal from the machine to the base.
+    dtype, rng
+        The precision, and a seed or a Generator.
+
+    Returns
+    -------
+    PartitionEstimate
+        With its interval and its effective sample size.
 
     Examples
     --------
@@ -89,22 +106,22 @@ def estimate_log_partition(
     True
     """
     check_effort(runs, steps, base)
-    network, noise = Network.of(machine, float_type(dtype)), Noise(rng)
-    check_size(network, runs)
+    model, noise = FloatMachine.of(machine, float_type(dtype)), Noise(rng)
+    check_size(model, runs)
     rows = None if data is None else rows_of(data, "train", machine.n_visible)
-    biases = np.zeros_like(network.bias)
+    biases = np.zeros_like(model.bias)
     if rows is None:
         base = "uniform"
     elif base == "data":
         biases[: machine.n_visible, 0] = logit(smoothed_means(rows, _SMOOTHING))
     if not reverse:
         start, states = "base", noise.independent(biases, runs)
-    elif can_list(network):
-        start, states = "exact samples", exact_states(network, runs, noise)
+    elif can_list(model):
+        start, states = "exact samples", exact_states(model, runs, noise)
     else:
-        start, states = "chains", settled_states(network, runs, rows, -(-steps // 10), noise)
+        start, states = "chains", settled_states(model, runs, rows, -(-steps // 10), noise)
     sign, stage = (-1, "reverse AIS") if reverse else (1, "AIS")
-    weights = log_weights(network, biases, states, schedule(steps)[::sign], noise, stage)
+    weights = log_weights(model, biases, states, schedule(steps)[::sign], noise, stage)
     *log_ratios, effective = summary(weights)
     log_base = float(softplus(biases.astype(np.float64)).sum())
     value, *ends = (log_base + sign * ratio for ratio in log_ratios)
@@ -120,3 +137,75 @@ def summary(log_weights: Array) -> tuple[float, float, float, float]:
     low = log_mean + math.log1p(-reach) if reach < 1 else -math.inf
     effective = float(weights.sum() ** 2 / np.square(weights).sum())
     return log_mean, low, log_mean + math.log1p(reach), effective
+
+
+def schedule(steps: int) -> Array:
+    """Return β from 0 to 1, in steps that shrink towards 1, where chains mix most slowly."""
+    fractions = np.linspace(0, 1, steps + 1)
+    return fractions * (1.75 - 0.75 * fractions)
+
+
+def _column_dots(left: Array, right: Array) -> Array:
+    dots: Array = np.einsum("ij,ij->j", left, right)
+    return dots
+
+
+def softplus_gain(inputs: Array, changes: Array) -> Array:
+    """Return the column sums of softplus(inputs) − softplus(inputs − changes).
+
+    On a long path the two are nearly equal, and their difference in float32 would be mostly
+    rounding. Its series p d − p (1 − p) d² / 2, with p = sigmoid(inputs), has no such fault.
+    """
+    if max(changes.max(), -changes.min()) > _SERIES_UP_TO or inputs.dtype != np.float32:
+        gains: Array = (softplus(inputs) - softplus(inputs - changes)).sum(axis=0)
+        return gains
+    first = sigmoid(inputs)
+    first *= changes
+    second = _column_dots(first, changes) - _column_dots(first, first)
+    series: Array = first.sum(axis=0) - second / 2
+    return series
+
+
+def log_weights(
+    model: FloatMachine, base: Array, states: Array, betas: Array, noise: Noise, stage: str
+) -> Array:
+    """Carry `states`, drawn at ``betas[0]``, along the path; return each chain's log weight.
+
+    The mean of the weights estimates Z(betas[-1]) / Z(betas[0]) without bias, in either direction.
+    """
+    spans, excess = model.spans, model.bias - base
+    total = np.zeros(states.shape[1])
+    # A listed layer's links to the listed layers below it score the state as well as draw it.
+    below = {k: {l for l in model.listed if l < k} & model.links[k].keys() for k in model.listed}
+    others = {k: model.links[k].keys() - below[k] for k in model.listed}
+    scores = np.zeros_like(total)
+    for k in model.listed:
+        scores += _column_dots(
+            model.field(k, states, below[k]) + excess[spans[k]], states[spans[k]]
+        )
+    for done, (before, beta) in enumerate(pairwise(betas.tolist()), start=1):
+        thresholds = noise.logistic(states)
+        total += (beta - before) * scores
+        # The weights forget the summed layers, so those must be redrawn before any other.
+        for k in model.summed:
+            slopes = model.field(k, states)
+            slopes += excess[spans[k]]
+            inputs = beta * slopes
+            inputs += base[spans[k]]
+            slopes *= beta - before
+            total += softplus_gain(inputs, slopes)
+            np.greater(inputs, thresholds[spans[k]], out=states[spans[k]])
+        scores = np.zeros_like(total)
+        for k in model.listed:
+            own = excess[spans[k]]
+            own = model.field(k, states, below[k]) + own if below[k] else own
+            inputs = model.field(k, states, others[k])
+            inputs += own
+            inputs *= beta
+            inputs += base[spans[k]]
+            np.greater(inputs, thresholds[spans[k]], out=states[spans[k]])
+            scores += (
+                _column_dots(own, states[spans[k]]) if below[k] else own[:, 0] @ states[spans[k]]
+            )
+        files.report_progress(stage, done / (len(betas) - 1))
+    return total

@@ -2,21 +2,23 @@
 
 import math
 import warnings
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
+import numpy as np
+
+from softdeep.files import Array, InputError, Seed, TooLargeError, generator, shown
 from softdeep.learning.data.dataset import Data, Dataset, rows_of
-from softdeep.learning.evaluation import ais, exact
+from softdeep.learning.evaluation import ais
 from softdeep.learning.evaluation.ais import PartitionEstimate
 from softdeep.learning.evaluation.mean_field import mean_field_bounds
-from softdeep.learning.network import float_type
-from softdeep.regions.arrays import Array
+from softdeep.learning.gibbs import float_type
+from softdeep.regions import Architecture, Machine, free_energy, log_partition
 from softdeep.regions.display import result_html
-from softdeep.regions.energies.sums import free_energy, log_partition
-from softdeep.regions.errors import InputError, TooLargeError
-from softdeep.regions.machines.machine import Machine, check_machine
-from softdeep.regions.scalars import Seed, generator, shown
+from softdeep.regions.energies import Enumeration
+from softdeep.regions.machines import Quadratic, check_machine
 
 # Some twenty seconds of enumeration.
 _CHEAP_TERMS = 1 << 32
@@ -24,6 +26,8 @@ _LARGE_GAP = 1.0
 # Intervals of width zero may differ by float32 rounding.
 _ROUNDING = 1e-3
 _FEW_SAMPLES = 10
+# More listed units than this are out of reach, which is seen without building any graph.
+_HOPELESS = 64
 
 
 class EstimateWarning(UserWarning):
@@ -110,12 +114,21 @@ def evaluate(
 
     Parameters
     ----------
+    machine
+        Any machine.
     data, split
         0/1 rows, or a Dataset and its split to score: by default the test rows, if it has any.
     method
         ``"exact"`` enumerates however long it takes, and ``"ais"`` estimates log Z regardless.
     runs, steps, base, dtype
         As in `estimate_log_partition`. A Dataset's base rates come from its training rows.
+    reverse, rng
+        Whether reverse AIS checks an estimate, and a seed or a Generator.
+
+    Returns
+    -------
+    Evaluation
+        The figure, its method, and any reasons to distrust it.
 
     Examples
     --------
@@ -133,8 +146,8 @@ def evaluate(
     elif split is not None:
         raise InputError("split needs a Dataset, and data is bare rows")
     rows = rows_of(data, split or "", machine.n_visible)
-    tally, dtype, rng = exact.Tally.of(rows), float_type(dtype), generator(rng)
-    partition_terms, row_terms = exact.terms(machine.architecture)
+    distinct, dtype, rng = DistinctRows.of(rows), float_type(dtype), generator(rng)
+    partition_terms, row_terms = exact_terms(machine.architecture)
     if method == "exact" and math.inf in (partition_terms, row_terms):
         raise TooLargeError("this machine is too large to enumerate; the method 'auto' estimates")
 
@@ -148,12 +161,14 @@ def evaluate(
         forward = estimate()
         log_z, backward = forward.log_partition, estimate(reverse=True) if reverse else None
     is_linear = row_terms <= sum(machine.layers) + 1
-    is_summed = method == "exact" or is_linear or row_terms * len(tally.rows) <= _CHEAP_TERMS
+    is_summed = method == "exact" or is_linear or row_terms * len(distinct.rows) <= _CHEAP_TERMS
     scores = (
-        -free_energy(machine, tally.rows) if is_summed else mean_field_bounds(machine, tally.rows)
+        -free_energy(machine, distinct.rows)
+        if is_summed
+        else mean_field_bounds(machine, distinct.rows)
     )
 
-    values = scores[tally.places] - log_z
+    values = scores[distinct.places] - log_z
     name = "+".join(["ais"] * (forward is not None) + ["mean-field"] * (not is_summed)) or "exact"
     error = float(values.std(ddof=1) / math.sqrt(len(values))) if len(values) > 1 else None
     doubts = () if forward is None else doubts_about(forward, backward)
@@ -184,3 +199,47 @@ def doubts_about(forward: PartitionEstimate, reverse: PartitionEstimate | None) 
             f"{forward.runs} runs; {remedy}"
         )
     return tuple(doubts)
+
+
+@dataclass(frozen=True)
+class DistinctRows:
+    """The distinct rows of a table, and which of them each of its rows is."""
+
+    rows: Array
+    places: Array
+
+    @classmethod
+    def of(cls, table: Array) -> "DistinctRows":
+        """Return the distinct of a uint8 table of bits."""
+        packed = np.ascontiguousarray(np.packbits(table, axis=1))
+        keys = packed.view(f"V{packed.shape[1]}")[:, 0]
+        _, firsts, places = np.unique(keys, return_index=True, return_inverse=True)
+        return cls(table[firsts], places)
+
+
+def exact_terms(architecture: Architecture) -> tuple[float, float]:
+    """Return the number of terms in log Z, and in F at one point; ∞ if it is out of reach."""
+    masks = architecture.masks
+    # The listed units touch every link, and one unit touches at most a row or a column of them.
+    dense = [pair for pair, m in masks.items() if np.count_nonzero(m) > _HOPELESS * max(m.shape)]
+    machine = Machine(architecture.layers, {p: m.astype(np.float32) for p, m in masks.items()})
+
+    def count(*, clamp_visible: bool) -> float:
+        if any(l > 0 or not clamp_visible for _, l in dense):
+            return math.inf
+        try:
+            return Enumeration(
+                Quadratic.of(machine, clamp_visible=clamp_visible), 1, ""
+            ).terms_per_row
+        except TooLargeError:
+            return math.inf
+
+    if not masks:
+        return sum(architecture.layers), sum(architecture.layers)
+    return count(clamp_visible=False), count(clamp_visible=True)
+
+
+def log_likelihoods(machine: Machine, tables: Iterable[DistinctRows]) -> list[float]:
+    """Return the mean of ln p(v) over each table."""
+    log_z = log_partition(machine)
+    return [-float(free_energy(machine, t.rows)[t.places].mean()) - log_z for t in tables]

@@ -2,10 +2,9 @@
 
 import numpy as np
 
-from softdeep.learning.network import Network, sigmoid
-from softdeep.regions.arrays import Array
-from softdeep.regions.machines.machine import Machine
-from softdeep.regions.progress import report_progress
+from softdeep.files import Array, report_progress
+from softdeep.learning.gibbs import FloatMachine, sigmoid
+from softdeep.regions import Machine
 
 _ROWS_AT_ONCE = 256
 _MAX_SWEEPS = 100
@@ -15,7 +14,7 @@ _SETTLED = 1e-3
 _STARTS = ((0.5, ()), (0.0, ()), (0.5, tuple(step / 10 for step in range(1, 10))))
 
 
-def _relax(hidden: Network, bias: Array, means: Array, beta: float = 1.0) -> Array:
+def _relax(hidden: FloatMachine, bias: Array, means: Array, beta: float = 1.0) -> Array:
     """Update each layer in turn, which cannot lower the bound; return how far each row moved."""
     before = means.copy()
     for k, span in enumerate(hidden.spans):
@@ -26,7 +25,7 @@ def _relax(hidden: Network, bias: Array, means: Array, beta: float = 1.0) -> Arr
     return moved
 
 
-def _settled(hidden: Network, bias: Array, level: float, betas: tuple[float, ...]) -> Array:
+def _settled(hidden: FloatMachine, bias: Array, level: float, betas: tuple[float, ...]) -> Array:
     means = np.full_like(bias, level)
     for beta in betas:
         _relax(hidden, bias, means, beta)
@@ -40,19 +39,19 @@ def _settled(hidden: Network, bias: Array, level: float, betas: tuple[float, ...
     return means
 
 
-def _bound(network: Network, visible: Array, bias: Array, means: Array) -> Array:
+def _bound(model: FloatMachine, visible: Array, bias: Array, means: Array) -> Array:
     """Return −⟨E⟩ plus the entropy, under independent hidden units with these means."""
     from scipy.special import entr  # Slow to import, and needed only here.
 
     own = (means * bias + entr(means) + entr(1 - means)).sum(axis=0)
-    scores: Array = network.bias[: len(visible), 0] @ visible + network.hidden.pair_scores(means)
+    scores: Array = model.bias[: len(visible), 0] @ visible + model.hidden.pair_scores(means)
     scores += own
     return scores
 
 
 def mean_field_bounds(machine: Machine, rows: Array) -> Array:
     """Return a lower bound on −F(v) at each row: the best that three starts lead to."""
-    quick, precise = Network.of(machine), Network.of(machine, "float64")
+    quick, precise = FloatMachine.of(machine), FloatMachine.of(machine, "float64")
     bounds = []
     for first in range(0, len(rows), _ROWS_AT_ONCE):
         visible = rows[first : first + _ROWS_AT_ONCE].T.astype(np.float64, order="C")
@@ -64,12 +63,12 @@ def mean_field_bounds(machine: Machine, rows: Array) -> Array:
     return np.concatenate(bounds)
 
 
-def reconstruction_error(network: Network, rows: Array) -> float:
+def reconstruction_error(model: FloatMachine, rows: Array) -> float:
     """Return the mean squared error a bit of rows rebuilt from their mean-field posterior."""
-    visible = rows.T.astype(network.bias.dtype, order="C")
-    bias = network.hidden_bias(visible)
+    visible = rows.T.astype(model.bias.dtype, order="C")
+    bias = model.hidden_bias(visible)
     means = np.full_like(bias, 0.5)
     for _ in range(5):
-        _relax(network.hidden, bias, means)
-    inputs = network.field(0, np.vstack([visible, means])) + network.bias[network.spans[0]]
+        _relax(model.hidden, bias, means)
+    inputs = model.field(0, np.vstack([visible, means])) + model.bias[model.spans[0]]
     return float(np.square(sigmoid(inputs) - visible).mean())

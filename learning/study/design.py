@@ -1,11 +1,15 @@
-"""Which machines the study compares, and the effort that each one gets."""
+"""Which machines the study compares, the effort that each one gets, and what is measured."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import count
+from typing import NamedTuple
 
+import numpy as np
+
+from softdeep.files import Array
 from softdeep.learning.training.settings import Settings
-from softdeep.regions.machines.architecture import Architecture
+from softdeep.regions import Architecture
 
 # The middle of the range that the paper searches.
 SOFT_DEEP_ETA = 2.0
@@ -134,3 +138,67 @@ def variants(design: Design, n_visible: int, n_hidden: int) -> Iterator[Variant]
         model = Variant("sdbm", _layers(n_visible, n_hidden, depth))
         yield _matched("rbm", 1, model)
         yield _matched("dbm", depth, model)
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One trained machine. docs/study.md defines each measure."""
+
+    test: float
+    regions_on_data: int
+    regions_on_segments: float
+    regions_on_planes: float
+    gap: float
+    weight_sizes: dict[str, float]
+    ais_error: float
+    ais_covers: bool
+    mixing_time: float
+    mixing_settled: bool
+    first_gradient: tuple[float, ...]
+    early_gradient: tuple[float, ...]
+
+
+@dataclass(frozen=True)
+class Cell:
+    """A variant in a group: its tuning runs as (rate, l2, validation figure), and its trials."""
+
+    data: str
+    n_hidden: int
+    distinct_rows: int
+    variant: Variant
+    tuning: tuple[tuple[float, float, float], ...]
+    trials: tuple[Trial, ...]
+    cpu_seconds: float
+
+    @property
+    def chosen(self) -> tuple[float, float]:
+        """The rate and the l2 that did best on validation data."""
+        return max(self.tuning, key=lambda run: run[2])[:2]
+
+    def values(self, measure: str) -> Array:
+        """Return one measure of each trial."""
+        return np.array([getattr(trial, measure) for trial in self.trials], dtype=np.float64)
+
+
+class StudyTable(NamedTuple):
+    """A table of results, as text."""
+
+    title: str
+    header: tuple[str, ...]
+    rows: tuple[tuple[str, ...], ...]
+
+
+@dataclass(frozen=True)
+class Results:
+    """A design, and the cells that have been run."""
+
+    design: Design
+    cells: tuple[Cell, ...]
+
+    @property
+    def groups(self) -> dict[str, list[Cell]]:
+        """The cells under the title of their data set and size."""
+        groups: dict[str, list[Cell]] = {}
+        for cell in self.cells:
+            groups.setdefault(f"{cell.data}, {cell.n_hidden} hidden units", []).append(cell)
+        return groups

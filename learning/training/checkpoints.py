@@ -10,17 +10,14 @@ from typing import Any
 
 import numpy as np
 
+from softdeep import files
+from softdeep.files import Array, InputError, PathLike, shown
 from softdeep.learning.training.history import Record
 from softdeep.learning.training.trainer import Trainer
-from softdeep.regions.arrays import Array
-from softdeep.regions.errors import InputError
-from softdeep.regions.formats.containers import read_arrays
-from softdeep.regions.formats.files import PathLike, as_path, reading, writing
-from softdeep.regions.formats.stored import named_blocks
-from softdeep.regions.machines.architecture import Architecture
-from softdeep.regions.machines.layers import checked_layers, layer_slices
-from softdeep.regions.machines.machine import Machine
-from softdeep.regions.scalars import shown, whole_number
+from softdeep.regions import Architecture, Machine
+from softdeep.regions.arrays import layer_slices
+from softdeep.regions.formats import named_blocks
+from softdeep.regions.machines import checked_layers
 
 FORMAT = 1
 
@@ -36,14 +33,15 @@ def _digest(arrays: Iterable[Array]) -> str:
 @contextmanager
 def _opened(path: PathLike) -> Iterator[tuple[dict[str, Any], dict[str, Array]]]:
     """Yield a checkpoint's header and arrays; if the block finds them amiss, say so."""
-    with reading(path) as file:
-        stored = read_arrays(file) or {}
+    with files.reading(path) as file:
+        stored = files.read_arrays(file) or {}
         try:
             header = json.loads(stored.pop("checkpoint").item())
             if header["format"] != FORMAT:
                 raise InputError(
                     f"checkpoint format {shown(header['format'])} is not one that this softdeep "
-                    "reads; upgrade it"
+                    "reads",
+                    "upgrade it",
                 )
             yield header, stored
         except InputError:
@@ -55,7 +53,18 @@ def _opened(path: PathLike) -> Iterator[tuple[dict[str, Any], dict[str, Array]]]
 
 
 def load_checkpoint(path: PathLike) -> Machine:
-    """Return the machine in a checkpoint: that of a run under way, or the last good one."""
+    """Return the machine in a checkpoint: that of a run under way, or the last good one.
+
+    Parameters
+    ----------
+    path
+        A file that `train` wrote.
+
+    Returns
+    -------
+    Machine
+        In floats.
+    """
     with _opened(path) as (header, stored):
         layers = checked_layers(header["run"]["layers"])
         named = {name: w for name, w in stored.items() if name.startswith("weights_")}
@@ -70,13 +79,13 @@ class Checkpoint:
     def __init__(
         self, path: PathLike, trainer: Trainer, architecture: Architecture, *, has_start: bool
     ) -> None:
-        self.path, self._trainer = as_path(path), trainer
-        network, masks = trainer.network, architecture.masks
+        self.path, self._trainer = files.as_path(path), trainer
+        model, masks = trainer.model, architecture.masks
         self._identity = asdict(trainer.settings) | {
             "data": _digest([trainer.rows]),
             "layers": list(architecture.layers),
             "links": _digest([np.array(list(masks), dtype="<i8"), *masks.values()]),
-            "start": _digest([network.bias, *network.weights.values()]) if has_start else None,
+            "start": _digest([model.bias, *model.weights.values()]) if has_start else None,
         }
 
     def save(self, history: list[Record]) -> None:
@@ -92,7 +101,7 @@ class Checkpoint:
             "history": [asdict(r) | {"weight_sizes": [*r.weight_sizes.items()]} for r in history],
         }
         arrays: dict[str, Any] = trainer.arrays() | {"checkpoint": np.array(json.dumps(header))}
-        with writing(self.path) as file:
+        with files.writing(self.path) as file:
             np.savez(file, **arrays)
 
     def restore(self, *, check_seed: bool) -> list[Record]:
@@ -122,7 +131,9 @@ class Checkpoint:
         trainer = self._trainer
         for name, array in trainer.arrays().items():
             np.copyto(array, stored[name].reshape(array.shape), casting="equiv")
-        trainer.seed, trainer.update = (whole_number(header[k], k) for k in ("seed", "update"))
+        trainer.seed, trainer.update = (
+            files.whole_number(header[k], k) for k in ("seed", "update")
+        )
         trainer.noise.rng.bit_generator.state = header["rng"]
         history = [
             Record(**r | {"weight_sizes": {(k, l): size for (k, l), size in r["weight_sizes"]}})

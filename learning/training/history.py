@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from softdeep.learning.evaluation import exact
+from softdeep.files import Array
+from softdeep.learning.evaluation import likelihood
 from softdeep.learning.evaluation.mean_field import reconstruction_error
-from softdeep.learning.network import Network
-from softdeep.regions.arrays import Array
-from softdeep.regions.machines.architecture import Architecture
-from softdeep.regions.machines.layers import Pair
+from softdeep.learning.gibbs import FloatMachine
+from softdeep.regions import Architecture
+from softdeep.regions.machines import Pair
 
 # About a quarter of a second for each point of a curve.
 _MAX_TERMS = 1 << 26
@@ -46,29 +46,31 @@ class Monitor:
         self._architecture = architecture
         self._tables = [train] if valid is None else [train, valid]
         self._probe = train[:: -(-len(train) // _RECONSTRUCTED_ROWS)]
-        self._tallies: list[exact.Tally] | None = None
+        self._distinct: list[likelihood.DistinctRows] | None = None
 
-    def record(self, network: Network, update: int, learning_rate: float) -> Record:
-        """Return the measurements of `network`."""
+    def record(self, model: FloatMachine, update: int, learning_rate: float) -> Record:
+        """Return the measurements of `model`."""
         masks = self._architecture.masks
         sizes = {
             pair: float(np.linalg.norm(block) / np.sqrt(np.count_nonzero(masks[pair])))
-            for pair, block in network.weights.items()
+            for pair, block in model.weights.items()
         }
-        train, valid = [*self._log_likelihoods(network), None, None][:2]
-        error = reconstruction_error(network, self._probe)
+        train, valid = [*self._log_likelihoods(model), None, None][:2]
+        error = reconstruction_error(model, self._probe)
         return Record(update, learning_rate, train, valid, error, sizes)
 
-    def _log_likelihoods(self, network: Network) -> list[float]:
-        if self._tallies is None:
-            self._tallies = self._cheap_tallies()
-        return exact.log_likelihoods(network.to_machine(), self._tallies) if self._tallies else []
+    def _log_likelihoods(self, model: FloatMachine) -> list[float]:
+        if self._distinct is None:
+            self._distinct = self._cheap_tables()
+        return (
+            likelihood.log_likelihoods(model.to_machine(), self._distinct) if self._distinct else []
+        )
 
-    def _cheap_tallies(self) -> list[exact.Tally]:
+    def _cheap_tables(self) -> list[likelihood.DistinctRows]:
         """Return the rows to score, or none. Every allowed link counts, as any may be used."""
-        partition_terms, row_terms = exact.terms(self._architecture)
+        partition_terms, row_terms = likelihood.exact_terms(self._architecture)
         if partition_terms > _MAX_TERMS:
             return []
-        tallies = [exact.Tally.of(table) for table in self._tables]
-        n_rows = sum(len(tally.rows) for tally in tallies)
-        return tallies if partition_terms + n_rows * row_terms <= _MAX_TERMS else []
+        tables = [likelihood.DistinctRows.of(table) for table in self._tables]
+        n_rows = sum(len(distinct.rows) for distinct in tables)
+        return tables if partition_terms + n_rows * row_terms <= _MAX_TERMS else []

@@ -8,19 +8,21 @@ from typing import Any
 
 import numpy as np
 
+from softdeep import files
+from softdeep.files import InputError, PathLike, Seed, SoftdeepError, TooLargeError, shown
 from softdeep.learning.data.dataset import Data, Dataset, rows_of
 from softdeep.learning.sampling import MAX_ENTRIES
-from softdeep.learning.training.arguments import Hidden, chosen_architecture
 from softdeep.learning.training.checkpoints import Checkpoint
 from softdeep.learning.training.history import Monitor, Record
-from softdeep.learning.training.settings import Settings, chosen_settings
+from softdeep.learning.training.settings import (
+    Hidden,
+    Settings,
+    chosen_architecture,
+    chosen_settings,
+)
 from softdeep.learning.training.trainer import Trainer
-from softdeep.regions.errors import InputError, SoftdeepError, TooLargeError
-from softdeep.regions.formats.files import PathLike
-from softdeep.regions.machines.architecture import Architecture, Links
-from softdeep.regions.machines.machine import Machine
-from softdeep.regions.progress import report_progress
-from softdeep.regions.scalars import Seed, generator, shown, whole_number
+from softdeep.regions import Architecture, Machine
+from softdeep.regions.machines import Links
 
 # An input of 20 already fixes a unit for good, so no healthy run comes near this.
 _RUNAWAY = 1e3
@@ -93,6 +95,10 @@ def train(
     preset
         ``"default"``, ``"paper-mnist"``, ``"paper-caltech"`` or a Settings. The arguments from
         `updates` to `dtype` override it; `Settings` describes them.
+    updates, batch_size, positive_sweeps, negative_sweeps, learning_rate, l2, eta
+        As in `Settings`.
+    centering, offset_rate, dtype
+        Likewise.
     start
         A machine to go on from, in place of random weights. Without `kind`, its zero weights stay
         zero, unless it has no others.
@@ -104,6 +110,13 @@ def train(
     checkpoint, checkpoint_seconds
         A file that is rewritten this often, and at the end. If it exists, the run resumes from it,
         and ends with the very machine that an unbroken run would have given.
+    rng
+        A seed or a NumPy Generator.
+
+    Returns
+    -------
+    Training
+        The machine, its settings and its learning curves.
 
     Raises
     ------
@@ -135,13 +148,17 @@ def train(
     if not (isinstance(checkpoint_seconds, numbers.Real) and checkpoint_seconds >= 0):
         raise InputError(f"checkpoint_seconds must be at least 0, got {shown(checkpoint_seconds)}")
 
-    trainer = Trainer(rows, architecture, settings, int(generator(rng).integers(1 << 63)), start)
+    trainer = Trainer(
+        rows, architecture, settings, int(files.generator(rng).integers(1 << 63)), start
+    )
     label = data.description if isinstance(data, Dataset) else None
     run = _Run(trainer, architecture, Monitor(architecture, rows, valid), label)
     if checkpoint is not None:
         run.file = Checkpoint(checkpoint, trainer, architecture, has_start=start is not None)
         run.history = run.file.restore(check_seed=rng is not None)
-    return run.finish(whole_number(every, "record_every", least=1), callback, checkpoint_seconds)
+    return run.finish(
+        files.whole_number(every, "record_every", least=1), callback, checkpoint_seconds
+    )
 
 
 class _Run:
@@ -178,26 +195,26 @@ class _Run:
                 self.file.save(self.history)
                 due, self._saved_at = time.monotonic() + seconds, trainer.update
             if is_last:
-                report_progress("training", 1.0)
+                files.report_progress("training", 1.0)
                 return so_far
-            report_progress("training", trainer.update / total)
+            files.report_progress("training", trainer.update / total)
             with np.errstate(over="ignore", invalid="ignore"):  # The guard reports these.
                 trainer.step()
             is_resumed = False
 
     def _recorded(self) -> Training:
-        network, update, settings = (
-            self._trainer.network,
+        model, update, settings = (
+            self._trainer.model,
             self._trainer.update,
             self._trainer.settings,
         )
         if not self.history or self.history[-1].update < update:
-            self.history.append(self._monitor.record(network, update, settings.rate_at(update)))
-        machine = network.to_machine()
+            self.history.append(self._monitor.record(model, update, settings.rate_at(update)))
+        machine = model.to_machine()
         return Training(machine, self._architecture, settings, tuple(self.history), self._label)
 
     def _largest(self) -> float:
-        arrays = self._trainer.network.bias, *self._trainer.network.weights.values()
+        arrays = self._trainer.model.bias, *self._trainer.model.weights.values()
         return float(np.max([(-array.min(), array.max()) for array in arrays]))
 
     def _guard(self) -> None:

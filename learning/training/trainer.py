@@ -4,12 +4,11 @@ import math
 
 import numpy as np
 
+from softdeep.files import Array
 from softdeep.learning.data.dataset import smoothed_means
-from softdeep.learning.network import Network, Noise, logit, sigmoid
+from softdeep.learning.gibbs import FloatMachine, Noise, logit, sigmoid
 from softdeep.learning.training.settings import Settings
-from softdeep.regions.arrays import Array
-from softdeep.regions.machines.architecture import Architecture
-from softdeep.regions.machines.machine import Machine
+from softdeep.regions import Architecture, Machine
 
 
 class Trainer:
@@ -34,20 +33,20 @@ class Trainer:
         means = np.concatenate([smoothed_means(rows), np.full(n_hidden, 0.5)])
         means = means.astype(settings.dtype)[:, None].clip(1e-7, 1 - 1e-7)
         self.offsets = means * settings.centering
-        self.network = _first_network(architecture, means, self.noise, start)
+        self.model = _first_model(architecture, means, self.noise, start)
         self.chains = self.noise.independent(logit(means), settings.batch_size)
-        n_bytes = -(-n_hidden // 8) if self.network.hidden.weights else 0
+        n_bytes = -(-n_hidden // 8) if self.model.hidden.weights else 0
         self.posteriors = self.noise.rng.integers(256, size=(len(rows), n_bytes), dtype=np.uint8)
         self._masks = {pair: m for pair, m in architecture.masks.items() if not m.all()}
-        self._steps = {pair: np.empty_like(w) for pair, w in self.network.weights.items()}
+        self._steps = {pair: np.empty_like(w) for pair, w in self.model.weights.items()}
         self._is_rbm = len(architecture.layers) == 2 and bool(architecture.masks)
         self._epoch, self._order = -1, np.arange(0)
 
     def arrays(self) -> dict[str, Array]:
         """Return the arrays that updates change, by name."""
-        blocks = {f"weights_{k}_{l}": w for (k, l), w in self.network.weights.items()}
+        blocks = {f"weights_{k}_{l}": w for (k, l), w in self.model.weights.items()}
         chains = {"chains": self.chains, "posteriors": self.posteriors}
-        return blocks | chains | {"biases": self.network.bias, "offsets": self.offsets}
+        return blocks | chains | {"biases": self.model.bias, "offsets": self.offsets}
 
     def step(self) -> None:
         """Make one update."""
@@ -71,9 +70,9 @@ class Trainer:
         return self._order[place * size : (place + 1) * size]
 
     def _positive_phase(self, batch: Array, out: Array) -> None:
-        hidden, n_visible = self.network.hidden, self.network.layers[0]
+        hidden, n_visible = self.model.hidden, self.model.layers[0]
         visible = np.ascontiguousarray(self.rows[batch].T).astype(out.dtype)
-        out[:n_visible], bias = visible, self.network.hidden_bias(visible)
+        out[:n_visible], bias = visible, self.model.hidden_bias(visible)
         if not hidden.weights:
             out[n_visible:] = sigmoid(bias)
             return
@@ -84,25 +83,25 @@ class Trainer:
         _with_top_mean(states, top, out[n_visible:])
 
     def _negative_phase(self, out: Array) -> None:
-        top = self.network.sweep(self.chains, self.noise, self.settings.negative_sweeps)
+        top = self.model.sweep(self.chains, self.noise, self.settings.negative_sweeps)
         _with_top_mean(self.chains, top, out)
 
     def _rbm_phases(self, batch: Array, out: Array) -> None:
         """Do the work of both phases, with one wide product for their two upward ones."""
-        network, chains, n_rows = self.network, self.chains, len(batch)
-        visible, hidden = network.spans
+        model, chains, n_rows = self.model, self.chains, len(batch)
+        visible, hidden = model.spans
         if self.settings.negative_sweeps > 1:
-            network.sweep(chains, self.noise, self.settings.negative_sweeps - 1)
+            model.sweep(chains, self.noise, self.settings.negative_sweeps - 1)
         odds = self.noise.odds(chains)
         thresholds = np.log(odds[visible], out=odds[visible])
-        thresholds -= network.bias[visible]
-        np.greater(network.field(0, chains), thresholds, out=chains[visible])
+        thresholds -= model.bias[visible]
+        np.greater(model.field(0, chains), thresholds, out=chains[visible])
         out[visible, :n_rows] = np.ascontiguousarray(self.rows[batch].T)
         out[visible, n_rows:] = chains[visible]
-        inputs = np.matmul(network.weights[1, 0], out[visible], out=out[hidden])
+        inputs = np.matmul(model.weights[1, 0], out[visible], out=out[hidden])
         # The means need exp(−input) anyway, so drawing the hidden units takes no logarithm.
         with np.errstate(over="ignore"):
-            against = np.exp(np.subtract(-network.bias[hidden], inputs, out=inputs), out=inputs)
+            against = np.exp(np.subtract(-model.bias[hidden], inputs, out=inputs), out=inputs)
             odds[hidden] *= against[:, n_rows:]
         np.less(odds[hidden], 1, out=chains[hidden])
         against += 1
@@ -110,15 +109,15 @@ class Trainer:
 
     def _ascend(self, states: Array, n_rows: int) -> None:
         """Follow the centred gradient, from columns of the positive and then the negative phase."""
-        network, offsets, spans = self.network, self.offsets, self.network.spans
+        model, offsets, spans = self.model, self.offsets, self.model.spans
         rate = self.settings.rate_at(self.update)
         shares = np.full(states.shape[1], -rate / self.settings.batch_size, states.dtype)
         shares[:n_rows] = rate / n_rows
         states -= offsets
-        network.bias[:, 0] += np.dot(states, shares)
-        weighted = states[network.layers[0] :] * shares
-        for (k, l), block in network.weights.items():
-            upper = weighted[network.hidden.spans[k - 1]]
+        model.bias[:, 0] += np.dot(states, shares)
+        weighted = states[model.layers[0] :] * shares
+        for (k, l), block in model.weights.items():
+            upper = weighted[model.hidden.spans[k - 1]]
             step = np.matmul(upper, states[spans[l]].T, out=self._steps[k, l])
             if decay := rate * self.settings.decay((k, l)):
                 step -= decay * block
@@ -126,8 +125,8 @@ class Trainer:
                 step *= self._masks[k, l]
             block += step
             # The plain biases are the centred ones less W × offsets, so they follow the whole step.
-            network.bias[spans[k]] -= np.dot(step, offsets[spans[l]])
-            network.bias[spans[l]] -= np.dot(step.T, offsets[spans[k]])
+            model.bias[spans[k]] -= np.dot(step, offsets[spans[l]])
+            model.bias[spans[l]] -= np.dot(step.T, offsets[spans[k]])
         if self.settings.centering:
             shares[:n_rows], shares[n_rows:] = self.settings.offset_rate / n_rows, 0
             offsets[:, 0] += np.dot(states, shares)
@@ -142,20 +141,20 @@ def _with_top_mean(states: Array, top_input: Array, out: Array) -> None:
     out[:below], out[below:] = states[:below], sigmoid(top_input)
 
 
-def _first_network(
+def _first_model(
     architecture: Architecture, means: Array, noise: Noise, start: Machine | None
-) -> Network:
+) -> FloatMachine:
     """Return `start`, or small random weights with the biases that keep each unit at its mean."""
     layers, dtype = architecture.layers, means.dtype
     if start is not None:
-        given = Network.of(start, dtype.name)
+        given = FloatMachine.of(start, dtype.name)
         zeros = {pair: np.zeros(mask.shape, dtype) for pair, mask in architecture.masks.items()}
-        return Network(layers, zeros | given.weights, given.bias)
+        return FloatMachine(layers, zeros | given.weights, given.bias)
     blocks = {
         pair: (noise.rng.normal(0, 0.5 / math.sqrt(sum(m.shape)), m.shape) * m).astype(dtype)
         for pair, m in architecture.masks.items()
     }
-    network = Network(layers, blocks, logit(means))
-    for k, span in enumerate(network.spans):
-        network.bias[span] -= network.field(k, means)
-    return network
+    model = FloatMachine(layers, blocks, logit(means))
+    for k, span in enumerate(model.spans):
+        model.bias[span] -= model.field(k, means)
+    return model

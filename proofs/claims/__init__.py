@@ -1,1 +1,1 @@
-"""One module for each claim, in a folder for each topic."""
+"""The claims: a module for each theorem with its box and cube variants, or for each topic."""

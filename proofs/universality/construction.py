@@ -6,10 +6,9 @@ import networkx as nx
 import numpy as np
 
 from softdeep import regions
+from softdeep.files import Array, InputError, Numbers, shown, to_exact
 from softdeep.proofs.universality.targets import Target
-from softdeep.regions import InputError, Machine
-from softdeep.regions.arrays import Array, Numbers
-from softdeep.regions.scalars import shown, to_exact
+from softdeep.regions import Machine
 
 # Parameters reach a few thousand, so rounding them to floats moves the divergence by about 1e-12.
 MIN_EPSILON = 1e-9
@@ -29,6 +28,13 @@ def universal_rbm(probabilities: Numbers, epsilon: float = 1e-3) -> Machine:
     ----------
     probabilities
         2^n numbers that add up to 1, zeros allowed. In entry i, unit j is bit j of i.
+    epsilon
+        At least 1e-9.
+
+    Returns
+    -------
+    Machine
+        In floats.
 
     Examples
     --------

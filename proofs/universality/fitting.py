@@ -4,12 +4,10 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit
 
-from softdeep import regions
+from softdeep import files, regions
+from softdeep.files import Array, Numbers, Seed, TooLargeError
 from softdeep.proofs.universality.targets import Target
-from softdeep.regions import Machine, TooLargeError
-from softdeep.regions.arrays import Array, Numbers
-from softdeep.regions.progress import report_progress
-from softdeep.regions.scalars import Seed, generator, whole_number
+from softdeep.regions import Machine
 
 MAX_HIDDEN = 100
 # A target with zeros pulls the weights to infinity. They are those of visible units that are ±1.
@@ -21,7 +19,18 @@ def fit_rbm(probabilities: Numbers, n_hidden: int, *, starts: int = 20, rng: See
     """Return the RBM with the least KL(target ‖ RBM) that L-BFGS finds from `starts` random starts.
 
     The likelihood is summed over every state. It is not concave, so a closer RBM may exist.
-    `probabilities` is as in `universal_rbm`.
+
+    Parameters
+    ----------
+    probabilities
+        As in `universal_rbm`.
+    n_hidden, starts, rng
+        The RBM's size, the number of random starts, and their seed.
+
+    Returns
+    -------
+    Machine
+        The best of the fits.
 
     Examples
     --------
@@ -30,10 +39,10 @@ def fit_rbm(probabilities: Numbers, n_hidden: int, *, starts: int = 20, rng: See
     >>> [round(kl_divergence(same, fit_rbm(same, n, starts=3)), 4) for n in (0, 1)]
     [0.1927, 0.0]
     """
-    target, n_hidden = Target.of(probabilities), whole_number(n_hidden, "n_hidden")
+    target, n_hidden = Target.of(probabilities), files.whole_number(n_hidden, "n_hidden")
     if n_hidden > MAX_HIDDEN:
         raise TooLargeError(f"a fit takes {MAX_HIDDEN} hidden units at most, got {n_hidden:,}")
-    random, starts = generator(rng), whole_number(starts, "starts", least=1)
+    random, starts = files.generator(rng), files.whole_number(starts, "starts", least=1)
     # Row 0 holds the visible biases and column 0 the hidden ones, as in the note.
     x = np.column_stack([np.ones(len(target.logs)), 2.0 * target.states - 1])
     p, size = np.exp(target.logs), (1 + n_hidden) * x.shape[1]
@@ -46,7 +55,7 @@ def fit_rbm(probabilities: Numbers, n_hidden: int, *, starts: int = 20, rng: See
                 cross_entropy, guess, (x, p), "L-BFGS-B", True, bounds=limits, options=_OPTIONS
             )
         )
-        report_progress("fitting", done / starts)
+        files.report_progress("fitting", done / starts)
     w = min(fits, key=lambda fit: fit.fun).x.reshape(-1, x.shape[1])
     weights, biases = 2 * w[:, 1:], w[:, 0] - w[:, 1:].sum(axis=1)
     if not n_hidden:

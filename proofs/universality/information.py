@@ -1,17 +1,23 @@
 """What an RBM's hidden units keep of the data, and the most that higher layers could add."""
 
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 from scipy.special import entr, log_softmax, logsumexp
 
+from softdeep import regions
+from softdeep.files import Array, InputError, Numbers, TooLargeError
+from softdeep.proofs.universality import targets
+from softdeep.proofs.universality.fitting import fit_rbm
 from softdeep.proofs.universality.targets import Target, kl_divergence
-from softdeep.regions import InputError, Machine, TooLargeError
-from softdeep.regions.arrays import Array, Numbers, binary_states, to_floats
+from softdeep.regions import Machine
+from softdeep.regions.arrays import binary_states, to_floats
 
 MAX_UNITS = 20
 _MAX_WORK, _MAX_ITERATIONS = 2 * 10**9, 20_000
 _CLOSE = 1e-7
+CAPACITY_BITS, CAPACITY_STARTS = 5, 6
 
 
 @dataclass(frozen=True)
@@ -42,6 +48,16 @@ class HiddenInformation:
 
 def hidden_information(probabilities: Numbers, machine: Machine) -> HiddenInformation:
     """Sum over all states of an RBM to answer MacKay, Frean and Sterne's second question.
+
+    Parameters
+    ----------
+    probabilities, machine
+        A target as in `universal_rbm`, and an RBM on as many bits.
+
+    Returns
+    -------
+    HiddenInformation
+        All in nats.
 
     Examples
     --------
@@ -105,3 +121,50 @@ def _best_prior(p: Array, log_likelihoods: Array, start: Array) -> tuple[Array, 
             break
         prior = np.maximum(prior * factors, 1e-200)
     return prior, float(np.log((p / (likelihoods @ prior) @ likelihoods).max()))
+
+
+@dataclass(frozen=True)
+class FittedRbm:
+    """An RBM with too few hidden units, fitted to a target or left random as a control."""
+
+    target: str
+    n_bits: int
+    n_hidden: int
+    fitted: bool
+    figures: HiddenInformation
+
+
+@cache
+def information_trials() -> tuple[FittedRbm, ...]:
+    """Return I(X;H), and the gain from the best prior, for parity and for random targets."""
+    random = np.random.default_rng(0)
+    cases = [("parity", n, j, targets.parity(n)) for n in (3, 4) for j in (1, 2)]
+    cases += [
+        ("random", n, j, targets.uniformly_random(n, random)) for n, j in ((4, 2), (5, 2), (5, 3))
+    ]
+    trials = [
+        FittedRbm(name, n, j, True, hidden_information(p, fit_rbm(p, j, starts=10, rng=random)))
+        for name, n, j, p in cases
+    ]
+    for name, n, j, p in cases[-3:]:
+        control = regions.random_machine(regions.Architecture((n, j), "rbm"), rng=random)
+        trials.append(FittedRbm(name, n, j, False, hidden_information(p, control)))
+    return tuple(trials)
+
+
+@cache
+def capacity_curves() -> dict[str, tuple[float, ...]]:
+    """Return the least KL found, in nats, with up to 0, 1, 2, … hidden units, for some targets."""
+    random, n = np.random.default_rng(0), CAPACITY_BITS
+    families = {
+        "parity": targets.parity(n),
+        "random": targets.uniformly_random(n, random),
+        "mixture of 3 products": targets.mixture(n, 3, random),
+        "mixture of 6 products": targets.mixture(n, 6, random),
+    }
+    curves = {}
+    for name, p in families.items():
+        fits = (fit_rbm(p, j, starts=CAPACITY_STARTS, rng=random) for j in range(8))
+        found = [targets.kl_divergence(p, machine) for machine in fits]
+        curves[name] = tuple(np.minimum.accumulate(found).tolist())
+    return curves

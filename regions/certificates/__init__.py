@@ -1,1 +1,9 @@
 """Evidence for a count that can be checked without trusting the counter."""
+
+from softdeep.regions.certificates.files import (
+    CertificateCheck,
+    certify,
+    check_certifiable,
+    check_certificate,
+    write_certificate,
+)

@@ -1,1 +1,27 @@
-"""Exact counts of linear regions; `count.py` chooses among the methods."""
+"""Exact counts of linear regions. `parts.py` is the path that every count takes."""
+
+from softdeep.regions.counting.count import count_regions, count_remedies
+from softdeep.regions.counting.domains import (
+    Box,
+    Chart,
+    Domain,
+    Line,
+    Plane,
+    Points,
+    Segment,
+    check_domain,
+    domain_text,
+    is_finite,
+)
+from softdeep.regions.counting.estimate import RegionEstimate, estimate_regions, sampled_pieces
+from softdeep.regions.counting.geometry import Interval, Polygon
+from softdeep.regions.counting.linear import distinct_hyperplanes, most_chambers, pivot_columns
+from softdeep.regions.counting.methods import (
+    ChamberCount,
+    Refutations,
+    count_chambers,
+    refute_the_rest,
+)
+from softdeep.regions.counting.pieces import Pieces
+from softdeep.regions.counting.problem import Problem
+from softdeep.regions.counting.results import Region, RegionCount, count_phrase

@@ -3,13 +3,13 @@
 import math
 from collections.abc import Callable
 
-from softdeep.regions.counting.core.budget import Budget, checked_seconds
-from softdeep.regions.counting.domains import Chart, Domain, Points, check_domain, is_finite
-from softdeep.regions.counting.finite.tallies import count_on_cube, count_over_rows
-from softdeep.regions.counting.methods import count_factors
-from softdeep.regions.counting.results import Listing, RegionCount
-from softdeep.regions.machines.machine import Machine, check_machine
-from softdeep.regions.machines.quadratic import Quadratic
+from softdeep.files import Array, Remedy, TooLargeError, remedy
+from softdeep.regions.budget import Budget, checked_seconds
+from softdeep.regions.counting.domains import Box, Domain, Points, check_domain, is_finite
+from softdeep.regions.counting.parts import RegionSet
+from softdeep.regions.counting.problem import PartCount
+from softdeep.regions.counting.results import RegionCount
+from softdeep.regions.machines import Machine, Quadratic, check_machine
 
 
 def count_regions(
@@ -27,6 +27,8 @@ def count_regions(
 
     Parameters
     ----------
+    machine
+        Any machine.
     domain
         ``"space"`` for Rⁿ, ``"box"`` for [0, 1]ⁿ, ``"cube"`` for {0, 1}ⁿ, or a Box, Line, Segment,
         Plane or Points.
@@ -36,6 +38,11 @@ def count_regions(
     stop
         Polled during the work, possibly from several threads. Returning True ends the count as the
         time limit does.
+
+    Returns
+    -------
+    RegionCount
+        The count and its regions or, if it was stopped, proven bounds.
 
     Examples
     --------
@@ -49,24 +56,37 @@ def count_regions(
     check_machine(machine)
     check_domain(domain, machine.n_visible)
     budget = Budget(checked_seconds(time_limit), stop)
-    score, scale = Quadratic.of(machine).in_integers()
-    chart = Chart.of(domain, machine.n_visible)
-    problem, sample_limited = chart.problem(score), False
-    if isinstance(domain, Points):
-        factor, sample_limited = count_over_rows(problem, domain.rows, budget)
-        factors = [factor]
-    else:
-        factors = (count_on_cube if domain == "cube" else count_factors)(problem, budget)
-    tallies = [factor.tally for factor in factors]
-    weaks = [tally.weak for tally in tallies if tally.weak is not None]
-    methods = dict.fromkeys(tally.method for tally in tallies if tally.method != "constant")
+    score = Quadratic.of(machine).in_integers()[0]
+    try:
+        found = RegionSet.of(score, domain, budget)
+    except TooLargeError as error:
+        raise TooLargeError(error.cause, *count_remedies(domain)) from None
+    counts = [factor.count for factor in found.factors]
+    weaks = [count.weak for count in counts if count.weak is not None]
+    methods = dict.fromkeys(count.method for count in counts if count.method != "constant")
     return RegionCount(
-        lower=math.prod(tally.lower for tally in tallies),
-        upper=math.prod(tally.upper for tally in tallies),
+        lower=math.prod(count.lower for count in counts),
+        upper=math.prod(count.upper for count in counts),
         machine=machine,
         domain=domain,
         method=", ".join(methods) or "no visible weights",
-        weak=math.prod(weaks) if is_finite(domain) and len(weaks) == len(tallies) else None,
-        sample_limited=sample_limited,
-        _found=Listing(score, scale, chart, problem, factors),
+        weak=math.prod(weaks) if is_finite(domain) and len(weaks) == len(counts) else None,
+        sample_limited=isinstance(domain, Points) and _is_sample_limited(counts[0], domain.rows),
+        _found=found,
     )
+
+
+def count_remedies(domain: Domain) -> list[Remedy]:
+    """Return the ways out of a count that is too large."""
+    ways = [
+        remedy("set a time limit with {} to get proven bounds", ("time_limit", None)),
+        remedy("sample with {}", "estimate_regions"),
+    ]
+    on_a_slice = remedy("count on a line or a plane with {}", ("domain", None))
+    return ways + [on_a_slice] * isinstance(domain, str | Box)
+
+
+def _is_sample_limited(count: PartCount, rows: Array) -> bool:
+    n_distinct = len({tuple(row) if rows.dtype == object else (row + 0).tobytes() for row in rows})
+    # With r regions among m distinct rows, at least 2r − m of the rows have a region to themselves.
+    return count.regions is not None and 2 * (2 * count.lower - n_distinct) > n_distinct

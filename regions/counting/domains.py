@@ -2,28 +2,19 @@
 
 from dataclasses import dataclass
 from fractions import Fraction
+from typing import Any
 
 import numpy as np
 
-from softdeep.regions.arrays import (
-    Array,
-    Numbers,
-    exactly,
-    integer_product,
-    read_only,
-    to_array,
-    to_integers,
-)
-from softdeep.regions.counting.core.linear import pivot_columns
-from softdeep.regions.counting.core.problem import Point, Problem
-from softdeep.regions.energies.inputs import checked_rows
-from softdeep.regions.errors import InputError
-from softdeep.regions.machines.quadratic import Quadratic
-from softdeep.regions.scalars import Exact, shown
+from softdeep.files import Array, Exact, InputError, Numbers, shown
+from softdeep.regions import arrays
+from softdeep.regions.counting.linear import pivot_columns
+from softdeep.regions.counting.problem import Point, Problem
+from softdeep.regions.machines import Quadratic
 
 
 def _vector(values: Numbers, name: str) -> tuple[Exact, ...]:
-    array = np.atleast_1d(exactly(to_array(values, name)))
+    array = np.atleast_1d(arrays.exactly(arrays.to_array(values, name)))
     if array.ndim != 1 or not len(array):
         raise InputError(f"{name} must be one point, got an array of shape {array.shape}")
     return tuple(array.tolist())
@@ -60,7 +51,7 @@ class _Slice:
         if len(set(map(len, through))) > 1:
             raise InputError(f"the points differ in length: {[len(point) for point in through]}")
         array = np.array(through, dtype=object)
-        if len(pivot_columns(to_integers(array[1:] - array[0])[0])) < len(through) - 1:
+        if len(pivot_columns(arrays.to_integers(array[1:] - array[0])[0])) < len(through) - 1:
             fault = (
                 "p and q are the same point" if len(through) == 2 else "p, q and r lie on a line"
             )
@@ -96,10 +87,10 @@ class Points:
     rows: Array
 
     def __init__(self, rows: Numbers) -> None:
-        array = checked_rows(rows, "rows")
+        array = arrays.checked_rows(rows, "rows")
         if array.ndim != 2 or not len(array):
             raise InputError(f"rows must have shape (count, n_visible), got {array.shape}")
-        object.__setattr__(self, "rows", read_only(array.copy()))
+        object.__setattr__(self, "rows", arrays.read_only(array.copy()))
 
     def __repr__(self) -> str:
         return f"<Points: {len(self.rows)} rows of {self.rows.shape[1]}>"
@@ -165,15 +156,37 @@ class Chart:
         for axis, (low, high) in enumerate(self.bounds):
             walls[2 * axis, [axis, -1]] = low.denominator, -low.numerator
             walls[2 * axis + 1, [axis, -1]] = -high.denominator, high.numerator
+        return Problem(self.restrict(score)[0], walls)
+
+    def restrict(self, score: Quadratic) -> tuple[Quadratic, Any, int]:
+        """Return a score, of integers or of floats, as a function of these coordinates.
+
+        With it come a constant and a factor: the new score plus the constant is the old one times
+        the factor, which keeps integers whole.
+        """
         if self.frame is None:
-            return Problem(score, walls)
-        frame, denominator = to_integers(self.frame)
-        along = integer_product(score.slopes, frame.T)
-        bias, couplings = along[:, 0] + score.bias * denominator, score.couplings * denominator
-        visible_bias = frame[1:] @ score.visible_bias
-        return Problem(Quadratic(visible_bias, along[:, 1:], bias, score.coupled, couplings), walls)
+            return score, 0, 1
+        exact = arrays.is_exact(score.slopes)
+        frame, factor = (
+            arrays.to_integers(self.frame) if exact else (arrays.to_floats(self.frame), 1)
+        )
+        along = arrays.integer_product(score.slopes, frame.T) if exact else score.slopes @ frame.T
+        bias, couplings = along[:, 0] + score.bias * factor, score.couplings * factor
+        visible = frame @ score.visible_bias
+        return (
+            Quadratic(visible[1:], along[:, 1:], bias, score.coupled, couplings),
+            visible[0],
+            factor,
+        )
 
     def visible(self, x: Point) -> tuple[Fraction, ...]:
         """Return the visible point with coordinates `x`."""
         v = x if self.frame is None else np.array([1, *x], dtype=object) @ self.frame
         return tuple(map(Fraction, v))
+
+
+def domain_text(domain: Domain) -> str:
+    """Return a phrase such as "on the cube", to follow a number of regions."""
+    name = domain if isinstance(domain, str) else type(domain).__name__.lower()
+    special = {"space": "on the whole space", "box": "in the box", "points": "over the points"}
+    return special.get(name, f"on the {name}")

@@ -5,15 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from softdeep.regions.arrays import Array, to_floats
+from softdeep.files import Array, Seed, TooLargeError, generator, report_progress, whole_number
+from softdeep.regions.arrays import layer_slices, to_floats
 from softdeep.regions.counting.domains import Chart, Domain, Points, check_domain, is_finite
-from softdeep.regions.energies.enumeration import in_float_range
-from softdeep.regions.errors import TooLargeError
-from softdeep.regions.machines.layers import layer_slices
-from softdeep.regions.machines.machine import Machine, check_machine
-from softdeep.regions.machines.quadratic import Quadratic
-from softdeep.regions.progress import report_progress
-from softdeep.regions.scalars import Seed, generator, whole_number
+from softdeep.regions.display import Tabulated
+from softdeep.regions.energies import in_float_range
+from softdeep.regions.machines import Machine, Quadratic, check_machine
 
 MAX_ENTRIES = 100_000_000
 _SWEEPS = 40
@@ -21,7 +18,7 @@ _POOLINGS = 2
 
 
 @dataclass(frozen=True)
-class RegionEstimate:
+class RegionEstimate(Tabulated):
     """An estimate of the number of regions; it is neither exact nor a bound.
 
     Attributes
@@ -40,11 +37,7 @@ class RegionEstimate:
     observed: int
     coverage: float
     samples: int
-
-    def _repr_html_(self) -> str:
-        from softdeep.regions.display import result_html
-
-        return result_html(self, "sample_limited")
+    _properties = ("sample_limited",)
 
     @property
     def sample_limited(self) -> bool:
@@ -60,6 +53,18 @@ def estimate_regions(
     Points are uniform on a bounded domain and heavy-tailed on an unbounded one. Annealing can miss
     the true minimiser, and ties are ignored. Use `count_regions` whenever it finishes.
 
+    Parameters
+    ----------
+    machine, domain
+        As in `count_regions`.
+    samples, rng
+        How many points to draw, and a seed or a Generator for them.
+
+    Returns
+    -------
+    RegionEstimate
+        Neither exact nor a bound.
+
     Examples
     --------
     >>> from softdeep.regions import gbm
@@ -70,17 +75,21 @@ def estimate_regions(
     check_domain(domain, machine.n_visible)
     samples, random = whole_number(samples, "samples", least=2), generator(rng)
     if samples * max(sum(machine.layers), samples // 100) > MAX_ENTRIES:
-        raise TooLargeError(f"{samples:,} samples are too many for this machine; ask for fewer")
+        raise TooLargeError(f"{samples:,} samples are too many for this machine", "ask for fewer")
     return sampled_pieces(machine, domain, samples, random)[0]
 
 
 def sampled_pieces(
     machine: Machine, domain: Domain, samples: int, random: np.random.Generator
 ) -> tuple[RegionEstimate, Array, Array, Array]:
-    """Return the estimate, and for each state seen a row of its bits, its piece and a point."""
-    score = Quadratic.of(machine).converted(to_floats)
+    """Return the estimate, and for each state seen a row of its bits, its piece and a point.
+
+    Pieces and points are in the domain's coordinates.
+    """
+    chart = Chart.of(domain, machine.n_visible)
     with np.errstate(all="ignore"):
-        points = _sample(score, domain, samples, random)
+        score = chart.restrict(Quadratic.of(machine).converted(to_floats))[0]
+        points = _sample(score, domain, chart, samples, random)
         annealer = _Annealer(machine, score, in_float_range(points @ score.slopes.T + score.bias))
         states = annealer.anneal(random)
         for _ in range(_POOLINGS):
@@ -112,25 +121,21 @@ def _pair_scores(score: Quadratic, states: Array) -> Array:
     return np.asarray((on @ score.couplings * on).sum(axis=1) / 2)
 
 
-def _sample(score: Quadratic, domain: Domain, size: int, random: np.random.Generator) -> Array:
-    n_visible = score.slopes.shape[1]
+def _sample(
+    score: Quadratic, domain: Domain, chart: Chart, size: int, random: np.random.Generator
+) -> Array:
+    shape = size, chart.dimension
     if isinstance(domain, Points):
         return to_floats(domain.rows[random.permutation(len(domain.rows))[:size]])
     if domain == "cube":
-        return 1.0 * random.integers(2, size=(size, n_visible))
-    chart = Chart.of(domain, n_visible)
-    frame = None if chart.frame is None else to_floats(chart.frame)
+        return 1.0 * random.integers(2, size=shape)
     if chart.bounds:
         low, high = to_floats(np.array(chart.bounds, dtype=object)).T
-        x = low + (high - low) * random.random((size, chart.dimension))
-    else:
-        # A Cauchy distribution, at the distance where the visible weights match the other inputs.
-        slopes = score.slopes if frame is None else score.slopes @ frame[1:].T
-        bias = score.bias if frame is None else score.bias + score.slopes @ frame[0]
-        scale = np.sqrt(((bias**2).sum() + (score.couplings**2).sum()) / (slopes**2).sum())
-        x = random.normal(size=(size, chart.dimension)) / abs(random.normal(size=(size, 1)))
-        x *= scale if 0 < scale < np.inf else 1
-    return np.asarray(x if frame is None else frame[0] + x @ frame[1:])
+        return np.asarray(low + (high - low) * random.random(shape))
+    # A Cauchy distribution, at the distance where the visible weights match the other inputs.
+    scale = np.sqrt(((score.bias**2).sum() + (score.couplings**2).sum()) / (score.slopes**2).sum())
+    x = random.normal(size=shape) / abs(random.normal(size=(size, 1)))
+    return np.asarray(x * (scale if 0 < scale < np.inf else 1))
 
 
 class _Annealer:

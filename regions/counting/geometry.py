@@ -1,19 +1,17 @@
 """The exact shapes of regions in one and two dimensions, and which of them are neighbours."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import pairwise
 
 import numpy as np
 
-from softdeep.regions.arrays import Array
-from softdeep.regions.counting.core.exact_lp import dot
-from softdeep.regions.counting.core.pieces import Pieces
-from softdeep.regions.counting.core.problem import Problem, primitive
-from softdeep.regions.counting.search.survivors import flip_rows
-from softdeep.regions.progress import report_progress
+from softdeep.files import Array, report_progress
+from softdeep.regions.counting.linear import dot, primitive
+from softdeep.regions.counting.pieces import Pieces
+from softdeep.regions.counting.problem import Problem, Regions
 
 # A point (x, y, w) stands for (x/w, y/w), and a side (a, b, c) for a x + b y + c w ≥ 0.
 Triple = tuple[int, ...]
@@ -51,10 +49,10 @@ class Polygon:
     area: Fraction | float
 
 
-def interval(problem: Problem, count: int, state_at: Callable[[int], Array], i: int) -> Interval:
+def interval(problem: Problem, count: int, regions: Regions, i: int) -> Interval:
     """Return region `i` of `count`, which are numbered from left to right."""
     neighbours = range(max(i - 1, 0), min(i + 2, count))
-    pieces = Pieces.of(problem, np.array([state_at(k) for k in neighbours]))
+    pieces = Pieces.of(problem, np.array([regions.state(k) for k in neighbours]))
     rows = pieces.exact(np.arange(len(neighbours))).tolist()
     crossings = [Fraction(q0 - q1, s1 - s0) for (s0, q0), (s1, q1) in pairwise(rows)]
     low, high = problem.limits(0)
@@ -67,12 +65,12 @@ def interval(problem: Problem, count: int, state_at: Callable[[int], Array], i: 
 class Tiling:
     """The polygons of a problem in two dimensions, each cut out when it is asked for."""
 
-    def __init__(self, problem: Problem, count: int, state_at: Callable[[int], Array]) -> None:
-        self._problem, self._count, self._state_at = problem, count, state_at
+    def __init__(self, problem: Problem, count: int, regions: Regions) -> None:
+        self._problem, self._count, self._regions = problem, count, regions
         self._pieces = None
         # With no couplings, a state that no single flip improves is the best.
         if len(problem.score.coupled):
-            self._pieces = Pieces.of(problem, np.array([state_at(i) for i in range(count)]))
+            self._pieces = Pieces.of(problem, np.array([regions.state(i) for i in range(count)]))
         # By Cramer's rule, every corner lies well inside this square.
         arrays = problem.slopes, problem.bias, problem.score.couplings
         far = 2 * sum(int(abs(array).sum()) for array in arrays) ** 2 + 1
@@ -108,7 +106,9 @@ class Tiling:
 
     def _sides(self, i: int) -> list[Triple]:
         """Cut the frame down until region `i` is best at every corner, and so everywhere."""
-        flips = np.array(flip_rows(self._problem, self._state_at(i)), dtype=object).reshape(-1, 3)
+        flips = np.array(self._problem.flip_rows(self._regions.state(i)), dtype=object).reshape(
+            -1, 3
+        )
         sides, inside = self._frame, set()
         corners = [_meet(a, b) for a, b in _cycle(sides)]
         while corner := next((c for c in corners if c not in inside), None):

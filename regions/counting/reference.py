@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from fractions import Fraction
 from itertools import product
 
-from softdeep.regions.machines.machine import Machine
+from softdeep.regions.machines import Machine
 
 State = tuple[int, ...]
 # The slope's entries, then the intercept.

@@ -12,17 +12,17 @@ from typing import Any, TypeVar, overload
 import networkx as nx
 import numpy as np
 
-from softdeep.regions.arrays import Array
-from softdeep.regions.counting.core.problem import Point, Problem
-from softdeep.regions.counting.domains import Chart, Domain, is_finite
+from softdeep.files import InputError, UndecidedError, shown
+from softdeep.regions import display
+from softdeep.regions.budget import Budget
+from softdeep.regions.counting.domains import Domain, domain_text, is_finite
 from softdeep.regions.counting.geometry import Tiling, interval
-from softdeep.regions.counting.methods import Factor
-from softdeep.regions.errors import InputError, UndecidedError
-from softdeep.regions.machines.machine import Machine
-from softdeep.regions.machines.quadratic import Quadratic
-from softdeep.regions.scalars import shown
+from softdeep.regions.counting.parts import RegionSet
+from softdeep.regions.machines import Machine, Quadratic
 
 T = TypeVar("T")
+# Even the first region of a larger count may need a long search.
+_LISTED_UP_TO = 2_000
 
 
 class Lazy(Sequence[T]):
@@ -73,53 +73,6 @@ class Region:
     witness: tuple[Fraction, ...]
 
 
-@dataclass(frozen=True)
-class Listing:
-    """The regions, as all combinations of the regions of independent factors."""
-
-    score: Quadratic
-    scale: int
-    chart: Chart
-    problem: Problem
-    factors: list[Factor]
-
-    def choices(self, number: int) -> Iterator[tuple[Factor, int]]:
-        """Yield each factor with the number of its own region that is part of region `number`."""
-        for factor in reversed(self.factors):
-            number, own = divmod(number, factor.tally.lower)
-            yield factor, own
-
-    def find(self, number: int) -> tuple[Array, Point]:
-        """Return a region's state, and its witness in the chart's coordinates."""
-        state, point = np.zeros(self.problem.n_units, np.uint8), list(self._centre)
-        for factor, own in self.choices(number):
-            assert factor.tally.find is not None
-            state[factor.units], coordinates = factor.tally.find(own)
-            for axis, x in zip(factor.axes.tolist(), coordinates, strict=True):
-                point[axis] = x
-        return state, point
-
-    def state(self, number: int) -> Array:
-        """Return a region's state."""
-        return self.find(number)[0]
-
-    def region(self, number: int) -> Region:
-        """Return a region in the machine's own terms."""
-        state, point = self.find(number)
-        score, on = self.score, state == 1
-        slope = score.visible_bias + score.slopes[on].sum(axis=0)
-        linked = on[score.coupled]
-        intercept = score.bias[on].sum() + score.couplings[linked][:, linked].sum() // 2
-        piece = tuple(Fraction(-entry, self.scale) for entry in (*slope, intercept))
-        return Region(tuple(state.tolist()), piece[:-1], piece[-1], self.chart.visible(point))
-
-    @cached_property
-    def _centre(self) -> Point:
-        return [Fraction(a + b, 2) for a, b in self.chart.bounds] or [
-            Fraction(0)
-        ] * self.chart.dimension
-
-
 @dataclass(frozen=True, eq=False, repr=False)
 class RegionCount:
     """Proven bounds on the number of regions, which meet unless the count was stopped early.
@@ -143,20 +96,29 @@ class RegionCount:
     method: str
     weak: int | None
     sample_limited: bool
-    _found: Listing | None = field(repr=False)
+    _found: RegionSet | None = field(repr=False)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        # The listing holds closures, and can be huge. A copy counts again if it is asked for it.
+        # The regions can be huge, and their form may change. A copy counts again if asked for them.
         return RegionCount, (*(getattr(self, entry.name) for entry in fields(self)[:-1]), None)
 
     @cached_property
-    def _listing(self) -> Listing:
-        from softdeep.regions.counting.count import count_regions  # It imports this module.
+    def _integers(self) -> tuple[Quadratic, int]:
+        return Quadratic.of(self.machine).in_integers()
 
-        if self._found is not None:
-            return self._found
+    @cached_property
+    def _listing(self) -> RegionSet:
         _ = self.value  # Raises, where counting again might never end.
-        return count_regions(self.machine, self.domain)._listing
+        return self._found or RegionSet.of(self._integers[0], self.domain, Budget())
+
+    def _region(self, i: int) -> Region:
+        (score, scale), state = self._integers, self._listing.state(i)
+        on = state == 1
+        slope, linked = score.visible_bias + score.slopes[on].sum(axis=0), on[score.coupled]
+        intercept = score.bias[on].sum() + score.couplings[linked][:, linked].sum() // 2
+        piece = tuple(Fraction(-entry, scale) for entry in (*slope, intercept))
+        witness = self._listing.chart.visible(self._listing.witness(i))
+        return Region(tuple(state.tolist()), piece[:-1], piece[-1], witness)
 
     @property
     def exact(self) -> bool:
@@ -169,14 +131,15 @@ class RegionCount:
         if not self.exact:
             raise UndecidedError(
                 f"the count was stopped early, and lies between {shown(self.lower)} and "
-                f"{shown(self.upper)}; give it more time to settle it"
+                f"{shown(self.upper)}",
+                "give it more time to settle it",
             )
         return self.lower
 
     @property
     def regions(self) -> Sequence[Region]:
         """Every region, computed on demand. In one dimension they run from left to right."""
-        return Lazy(self.value, self._listing.region)
+        return Lazy(self.value, self._region)
 
     @property
     def cells(self) -> Sequence[Any]:
@@ -184,7 +147,7 @@ class RegionCount:
         listing, count = self._listing, self.value
         if self._dimension("cells", (1, 2)) == 2:
             return Lazy(count, self._tiling.polygon)
-        return Lazy(count, lambda i: interval(listing.problem, count, listing.state, i))
+        return Lazy(count, lambda i: interval(listing.problem, count, listing, i))
 
     @property
     def breakpoints(self) -> Sequence[Fraction]:
@@ -209,13 +172,8 @@ class RegionCount:
 
         A point where pieces tie lies in none, so the shares may add up to less than 1.
         """
-        tables = self._shares("shares")
-
-        def share(number: int) -> Fraction:
-            choices = zip(reversed(tables), self._listing.choices(number), strict=True)
-            return math.prod((table[own] for table, (_, own) in choices), start=Fraction(1))
-
-        return Lazy(self.value, share)
+        self._shares("shares")
+        return Lazy(self.value, self._listing.share)
 
     @property
     def effective(self) -> float:
@@ -229,7 +187,7 @@ class RegionCount:
     def _shares(self, name: str) -> list[Sequence[Fraction]]:
         if not is_finite(self.domain):
             raise InputError(f"{name} exists only on the cube and over points")
-        return [factor.tally.shares for factor in self._listing.factors]
+        return [factor.count.shares for factor in self._listing.factors]
 
     def _dimension(self, name: str, allowed: tuple[int, ...]) -> int:
         dimension = 0 if is_finite(self.domain) else self._listing.chart.dimension
@@ -242,7 +200,7 @@ class RegionCount:
 
     @cached_property
     def _tiling(self) -> Tiling:
-        return Tiling(self._listing.problem, self.value, self._listing.state)
+        return Tiling(self._listing.problem, self.value, self._listing)
 
     def __repr__(self) -> str:
         bounds = f"{shown(self.lower)} to {shown(self.upper)}"
@@ -251,6 +209,39 @@ class RegionCount:
         return f"<RegionCount on {name}: {answer}>"
 
     def _repr_html_(self) -> str:
-        from softdeep.regions.display import count_html
 
         return count_html(self)
+
+
+def count_phrase(count: RegionCount) -> str:
+    """Return "16 regions", or the bounds of a count that was stopped."""
+    if count.exact:
+        return f"{display.count_text(count.lower)} region{'s' * (count.lower != 1)}"
+    return (
+        f"between {display.count_text(count.lower)} and {display.count_text(count.upper)} regions"
+    )
+
+
+def count_html(count: RegionCount) -> str:
+    """Return the count, how sure it is, and the first regions of a small one."""
+    machine, title = count.machine, f"{count_phrase(count)} {domain_text(count.domain)}"
+    notes = ["exact" if count.exact else "not exact: stopped early, with proven bounds"]
+    notes += [f"{display.count_text(count.weak)} if ties count"] if count.weak is not None else []
+    notes += ["limited by the size of the sample"] * count.sample_limited
+    notes += [f"{display.KIND_NAMES[machine.architecture.kind]} with layers {machine.layers}"]
+    is_small = machine.n_visible <= 6 and machine.n_hidden <= 40
+    if not (count.exact and 0 < count.lower <= _LISTED_UP_TO and is_small):
+        return display.card_html(title, "; ".join(notes))
+    names = [display.unit_name(0, i) for i in range(machine.n_visible)]
+    rows = [
+        [
+            display.state_text(region.state, machine.layers),
+            display.piece_text(region.slope, region.intercept, names),
+            ", ".join(map(display.number_text, region.witness)),
+        ]
+        for region in count.regions[: display.ROWS_SHOWN]
+    ]
+    table = display.table_html(["hidden state", "piece of F̂", "lowest at"], rows)
+    return display.card_html(
+        title, "; ".join(notes), table, display.rest_text(count.lower - len(rows))
+    )

@@ -8,18 +8,20 @@ from typing import Any
 
 import numpy as np
 
-from softdeep.regions.arrays import Array, Numbers, to_floats
+from softdeep.files import Array, Numbers, Seed, generator, whole_number
+from softdeep.regions.arrays import Batch, to_floats
+from softdeep.regions.display import Tabulated
 from softdeep.regions.energies.enumeration import Enumeration, Part, in_float_range, log_sum_exp
-from softdeep.regions.energies.inputs import Batch
-from softdeep.regions.energies.mean_field import mean_field_gain
 from softdeep.regions.energies.minimum import Minimiser
-from softdeep.regions.machines.machine import Machine, check_machine
-from softdeep.regions.machines.quadratic import Quadratic
-from softdeep.regions.scalars import Seed, generator, whole_number
+from softdeep.regions.machines import Machine, Quadratic, check_machine
+
+_MAX_SWEEPS = 1000
+# Stopping early costs only tightness: every product distribution bounds F from above.
+_SETTLED = 1e-10
 
 
 @dataclass(frozen=True)
-class FreeEnergyBounds:
+class FreeEnergyBounds(Tabulated):
     """Theorem 2's chain, lower_bound ≤ free_energy ≤ mean_field ≤ hard_min, and E_res.
 
     Each field is a float, or an array with a float for each row of a batch.
@@ -41,19 +43,26 @@ class FreeEnergyBounds:
     hard_min: Any
     residual_energy: Any
 
-    def _repr_html_(self) -> str:
-        from softdeep.regions.display import result_html
-
-        return result_html(self)
-
 
 def free_energy_bounds(
     machine: Machine, v: Numbers, *, restarts: int = 4, rng: Seed = 0
 ) -> FreeEnergyBounds:
     """Return F, F̂, E_res, the lower bound and the mean-field F_MF of Theorem 2 at `v`.
 
-    Mean field starts at the minimising state, which is what guarantees F_MF ≤ F̂, and at
-    `restarts` random points; the best result is kept. `v` is as in `free_energy`.
+    Mean field starts at the minimising state, which is what guarantees F_MF ≤ F̂, and at `restarts`
+    random points; the best result is kept.
+
+    Parameters
+    ----------
+    machine, v
+        As in `free_energy`.
+    restarts, rng
+        How many random starts mean field gets, and their seed.
+
+    Returns
+    -------
+    FreeEnergyBounds
+        Each field is a float, or an array for a batch.
 
     Examples
     --------
@@ -110,3 +119,38 @@ def _log_product_less_one(logs: Array) -> Array:
     total = np.logaddexp(0, logs).sum(axis=-1)
     # Where the terms are about to underflow, their products are far below rounding.
     return np.where(total < 1e-100, log_sum_exp(logs), total + np.log(-np.expm1(-total)))
+
+
+def mean_field_gain(part: Part, fields: Array, minimisers: Array, starts: Array) -> Array:
+    """Return the most that a product distribution on `part` was found to gain over F̂, a row.
+
+    The variables are each unit's chance of differing from the minimiser. They start at zero, and
+    at each row of `starts`.
+    """
+    from scipy.special import entr, expit  # Slow to import, and needed only here.
+
+    among, across = part.among_listed, part.to_summed
+    listed, summed = minimisers[:, part.listed], minimisers[:, part.summed]
+    listed_inputs = fields[:, part.listed] + listed @ among + summed @ across.T
+    summed_inputs = fields[:, part.summed] + listed @ across
+    listed_signs, summed_signs = 1.0 - 2.0 * listed, 1.0 - 2.0 * summed
+
+    first = np.vstack([np.zeros(len(part.listed)), starts[:, part.listed]])
+    shifts = first[:, None, :] * listed_signs
+    for _ in range(_MAX_SWEEPS):
+        # The summed units are mutually unconnected, so they can move at once.
+        summed_shifts = summed_signs * expit(summed_signs * (summed_inputs + shifts @ across))
+        inputs = listed_inputs + summed_shifts @ across.T
+        before = shifts.copy()
+        for i, sign in enumerate(listed_signs.T):
+            shifts[..., i] = sign * expit(sign * (inputs[..., i] + shifts @ among[i]))
+        if abs(shifts - before).max(initial=0) < _SETTLED:
+            break
+
+    gain = (shifts * (inputs + shifts @ among / 2)).sum(axis=-1)
+    gain += (summed_shifts * summed_inputs).sum(axis=-1)
+    for chances in (abs(shifts), abs(summed_shifts)):
+        gain += (entr(chances) + entr(1 - chances)).sum(axis=-1)
+    # The minimiser itself is a product distribution, and gains nothing.
+    best: Array = gain.max(axis=0, initial=0)
+    return best

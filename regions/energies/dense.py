@@ -11,7 +11,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from softdeep.regions.arrays import Array, binary_states
+from softdeep.files import Array
+from softdeep.regions.arrays import binary_states
 
 MAX_UNITS = 40
 # A term costs about this many times less here than in a plain enumeration.

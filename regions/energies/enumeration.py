@@ -11,12 +11,10 @@ from functools import cached_property
 
 import numpy as np
 
-from softdeep.regions.arrays import Array, approximately, binary_states, states_at
+from softdeep.files import Array, TooLargeError, approximately, report_progress
+from softdeep.regions.arrays import binary_states, states_at
 from softdeep.regions.energies import dense
-from softdeep.regions.errors import TooLargeError
-from softdeep.regions.machines.graph import split_unconnected
-from softdeep.regions.machines.quadratic import Quadratic
-from softdeep.regions.progress import report_progress
+from softdeep.regions.machines import Quadratic, split_unconnected
 
 # Roughly half an hour of work.
 MAX_TERMS = 1 << 38
@@ -108,6 +106,19 @@ class Part:
         steps = n_visible + 3 * len(self.units) + 10
         return np.where(total < 1e300, steps * np.finfo(np.float64).eps * total + 1e-290, np.inf)
 
+    @property
+    def coarse_split(self) -> int:
+        """How many listed units are fixed in a block, so that it stays in the cache."""
+        return max(0, len(self.listed) - max(_BLOCK_BITS - len(self.summed).bit_length(), 4))
+
+    def marginal(self, fields: Array) -> Array:
+        """Return the probability of each listed state, given one row of fields."""
+        blocks = self.blocks(
+            fields[None], range(1), self.coarse_split, range(1 << self.coarse_split)
+        )
+        scores = np.concatenate([block.soft_scores()[0] for block in blocks])
+        return np.asarray(np.exp(scores - log_sum_exp(scores)))
+
     def _low_tables(self, split: int) -> tuple[Array, Array, Array]:
         """Return the states of the listed units from `split` on, their pair scores and inputs."""
         if split not in self._cache:
@@ -180,7 +191,8 @@ class Enumeration:
             raise TooLargeError(
                 f"this needs about 2^{self._total.bit_length() - 1} terms, as {widest} coupled "
                 f"units remain after summing out the unconnected ones; the limit is "
-                f"2^{MAX_TERMS.bit_length() - 1}, so use fewer coupled units or fewer points"
+                f"2^{MAX_TERMS.bit_length() - 1}",
+                "use fewer coupled units or fewer points",
             )
 
     def fields(self, points: Array) -> Array:
@@ -199,7 +211,7 @@ class Enumeration:
         def tick(n_terms: int) -> None:
             self._tick(0 if again else n_terms)
 
-        coarse = max(0, len(part.listed) - max(_BLOCK_BITS - len(part.summed).bit_length(), 4))
+        coarse = part.coarse_split
         if margins is None or not part.is_dense:
             for block in part.blocks(fields, range(len(fields)), coarse, range(1 << coarse)):
                 yield block
@@ -252,7 +264,8 @@ def in_float_range(values: Array) -> Array:
     """Return `values`, unless their computation overflowed."""
     if not np.isfinite(values).all():
         raise TooLargeError(
-            "an energy is past the range of floats (1.8e308); scale the machine down, or give "
-            "exact numbers to the hard minimum, which takes any size"
+            "an energy is past the range of floats (1.8e308)",
+            "scale the machine down, or give "
+            "exact numbers to the hard minimum, which takes any size",
         )
     return values

@@ -11,25 +11,18 @@ from typing import Any
 
 import numpy as np
 
-from softdeep.regions.arrays import (
-    Array,
-    Numbers,
-    approximately,
-    integer_product,
-    states_at,
-)
+from softdeep.files import Array, Numbers, approximately
+from softdeep.regions.arrays import Batch, integer_product, states_at
 from softdeep.regions.energies.enumeration import Enumeration, Part
-from softdeep.regions.energies.inputs import Batch
 from softdeep.regions.energies.states import Energies
-from softdeep.regions.machines.machine import Machine, check_machine
-from softdeep.regions.machines.quadratic import Quadratic, exact_pair_scores
+from softdeep.regions.machines import Machine, Quadratic, check_machine, exact_pair_scores
 
 # Added to every magnitude, so that the error bound also covers numbers that underflow.
 _TINY = 1e-150
 
 
 @dataclass(frozen=True)
-class Doubt:
+class NearTies:
     """Points at which floats could not single out one part's best state.
 
     A minimiser's float score is within the point's margin of the `best` one.
@@ -52,24 +45,24 @@ class Minimiser:
 
     def states(self, points: Array) -> Array:
         """Return one 0/1 row for each row of `points`."""
-        states, doubts = self.screen(points)
-        for doubt in doubts:
+        states, near_ties = self.screen(points)
+        for close in near_ties:
             winners: dict[int, tuple[int, bytes]] = {}
-            for row, score, state, _ in self.contenders(doubt):
+            for row, score, state, _ in self.contenders(close):
                 entry = (-score, state.tobytes())
                 winners[row] = min(winners.get(row, entry), entry)
             for row, (_, best) in winners.items():
-                states[row, doubt.part.units] = np.frombuffer(best, np.uint8)
+                states[row, close.part.units] = np.frombuffer(best, np.uint8)
         return states
 
     @np.errstate(all="ignore")
-    def screen(self, points: Array) -> tuple[Array, list[Doubt]]:
-        """Return states that are the only minimisers, apart from the doubts that come with them."""
+    def screen(self, points: Array) -> tuple[Array, list[NearTies]]:
+        """Return states that are the only minimisers, but for the near ties that come with them."""
         floats = self._enumeration.floats
         fields = self._enumeration.fields(points)
         sizes = (abs(approximately(points)) + _TINY) @ (abs(floats.slopes.T) + _TINY)
         sizes += abs(floats.bias)
-        states, doubts = np.zeros(fields.shape, dtype=np.uint8), []
+        states, near_ties = np.zeros(fields.shape, dtype=np.uint8), []
         for part in self._enumeration.parts:
             error = part.rounding_bound(sizes, points.shape[1])
             # Two scores are compared, and the choice of blocks rests on two more.
@@ -78,13 +71,13 @@ class Minimiser:
             listed = states_at(len(part.listed), index)
             inputs = fields[:, part.summed] + listed @ part.to_summed
             states[:, part.listed], states[:, part.summed] = listed, inputs > 0
-            # Written so that a NaN, from overflow, counts as doubt.
+            # Written so that a NaN, from overflow, counts as close.
             sure = (best - runner_up > margins) & (abs(inputs) > error[:, None]).all(axis=1)
             if not sure.all():
                 rows = np.flatnonzero(~sure)
                 close = points[rows], fields[rows], best[rows], margins[rows]
-                doubts.append(Doubt(part, rows, *close))
-        return states, doubts
+                near_ties.append(NearTies(part, rows, *close))
+        return states, near_ties
 
     def _two_best(self, part: Part, fields: Array, margins: Array) -> tuple[Array, Array, Array]:
         best, runner_up = np.full((2, len(fields)), -np.inf)
@@ -99,34 +92,34 @@ class Minimiser:
             best[rows] = np.maximum(best[rows], top)
         return best, runner_up, index
 
-    def contenders(self, doubt: Doubt) -> Iterator[tuple[int, int, Array, Array]]:
+    def contenders(self, close: NearTies) -> Iterator[tuple[int, int, Array, Array]]:
         """Yield a row, an exact score, a state of the part, and which of its units are indifferent.
 
         Those units are off, and turning on any of them keeps the score. In this form every
         minimiser is yielded, along with some states that are nearly as good.
         """
-        part, (score, _) = doubt.part, self.energies.integers
-        _, fields, denominator = self.energies.integer_fields(doubt.points)
+        part, (score, _) = close.part, self.energies.integers
+        _, fields, denominator = self.energies.integer_fields(close.points)
         among = score.between(part.listed, part.listed) * denominator
         across = score.between(part.listed, part.summed) * denominator
         order = np.argsort(np.concatenate([part.listed, part.summed]))
-        for rows, numbers in self._in_the_running(doubt):
+        for rows, numbers in self._in_the_running(close):
             listed = states_at(len(part.listed), numbers)
             inputs = fields[np.ix_(rows, part.summed)] + integer_product(listed, across)
             scores = (fields[np.ix_(rows, part.listed)] * listed).sum(axis=1)
             scores += exact_pair_scores(listed, among) + np.maximum(inputs, 0).sum(axis=1)
             states = np.hstack([listed, inputs > 0])[:, order]
             indifferent = np.hstack([np.zeros(listed.shape, bool), inputs == 0])[:, order]
-            yield from zip(doubt.rows[rows].tolist(), scores, states, indifferent, strict=True)
+            yield from zip(close.rows[rows].tolist(), scores, states, indifferent, strict=True)
 
-    def _in_the_running(self, doubt: Doubt) -> Iterator[tuple[Array, Array]]:
-        blocks = self._enumeration.blocks(doubt.part, doubt.fields, doubt.margins, again=True)
+    def _in_the_running(self, close: NearTies) -> Iterator[tuple[Array, Array]]:
+        blocks = self._enumeration.blocks(close.part, close.fields, close.margins, again=True)
         while True:
             # A generator must not yield inside errstate, which would leak to its caller.
             with np.errstate(all="ignore"):
                 if (block := next(blocks, None)) is None:
                     return
-                floors = (doubt.best - doubt.margins)[block.rows, None]
+                floors = (close.best - close.margins)[block.rows, None]
                 rows, columns = np.nonzero(~(block.hard_scores() < floors))
             if len(rows):
                 yield block.rows.start + rows, block.first + columns
@@ -135,8 +128,17 @@ class Minimiser:
 def hard_min_state(machine: Machine, v: Numbers) -> Any:
     """Return the hidden state H that minimises E(v, H); of several, the lexicographically first.
 
-    The choice is exact for floats too. The result has shape (n_hidden,) or (batch, n_hidden), with
-    the hidden layers in order.
+    The choice is exact for floats too.
+
+    Parameters
+    ----------
+    machine, v
+        As in `free_energy`.
+
+    Returns
+    -------
+    array
+        Of shape (n_hidden,) or (batch, n_hidden), with the hidden layers in order.
 
     Examples
     --------
@@ -151,9 +153,18 @@ def hard_min_state(machine: Machine, v: Numbers) -> Any:
 def hard_min_free_energy(machine: Machine, v: Numbers) -> Any:
     """Return F̂(v) = min_H E(v, H), Kiwaki's Definition 1.
 
-    `v` has shape (n_visible,) or (batch, n_visible) and may be any real point. The result is in
-    Fractions if the machine and `v` are both exact, and in floats otherwise. The cost is
-    exponential in the coupled hidden units that cannot be summed out.
+    The result is in Fractions if the machine and `v` are both exact, and in floats otherwise. The
+    cost is exponential in the coupled hidden units that cannot be summed out.
+
+    Parameters
+    ----------
+    machine, v
+        As in `free_energy`.
+
+    Returns
+    -------
+    Fraction, float or array
+        F̂ at each point.
 
     Examples
     --------
@@ -187,6 +198,16 @@ class GroundState:
 
 def ground_state(machine: Machine) -> GroundState:
     """Return the 0/1 state of all units, visible ones included, with the least energy.
+
+    Parameters
+    ----------
+    machine
+        Any machine.
+
+    Returns
+    -------
+    GroundState
+        The state, chosen exactly, and its energy.
 
     Examples
     --------

@@ -6,18 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from softdeep.regions.arrays import (
-    Array,
-    Numbers,
-    approximately,
-    integer_product,
-    to_integers,
-)
+from softdeep.files import Array, InputError, Numbers, approximately
+from softdeep.regions.arrays import Batch, integer_product, to_integers
 from softdeep.regions.energies.enumeration import in_float_range
-from softdeep.regions.energies.inputs import Batch
-from softdeep.regions.errors import InputError
-from softdeep.regions.machines.machine import Machine, check_machine
-from softdeep.regions.machines.quadratic import Quadratic, exact_pair_scores
+from softdeep.regions.machines import Machine, Quadratic, check_machine, exact_pair_scores
 
 
 class Energies:
@@ -63,6 +55,18 @@ def energy(machine: Machine, v: Numbers, state: Numbers) -> Any:
     """Return E(v, H) for a 0/1 hidden `state`; either or both may be a batch.
 
     The result is in Fractions if the machine and `v` are both exact, and in floats otherwise.
+
+    Parameters
+    ----------
+    machine, v
+        As in `free_energy`.
+    state
+        The hidden units, layer after layer.
+
+    Returns
+    -------
+    Fraction, float or array
+        One energy, or one for each row.
 
     Examples
     --------

@@ -4,12 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from softdeep.regions.arrays import Array, Numbers, approximately
+from softdeep.files import Array, InputError, Numbers, approximately
+from softdeep.regions.arrays import Batch
 from softdeep.regions.energies.enumeration import Enumeration, in_float_range
-from softdeep.regions.energies.inputs import Batch
-from softdeep.regions.errors import InputError
-from softdeep.regions.machines.machine import Machine, check_machine
-from softdeep.regions.machines.quadratic import Quadratic
+from softdeep.regions.machines import Machine, Quadratic, check_machine
 
 
 @np.errstate(all="ignore")
@@ -24,8 +22,20 @@ def _log_sums(enumeration: Enumeration, points: Array) -> Array:
 def free_energy(machine: Machine, v: Numbers) -> Any:
     """Return F(v) = −ln Σ_H exp(−E(v, H)), summed over every hidden state, in floats.
 
-    `v` has shape (n_visible,) or (batch, n_visible) and may be any real point. The cost is
-    exponential in the coupled hidden units that cannot be summed out, so an RBM's is linear.
+    The cost is exponential in the coupled hidden units that cannot be summed out, so an RBM's is
+    linear.
+
+    Parameters
+    ----------
+    machine
+        Any machine.
+    v
+        One real point of shape (n_visible,), or a batch of shape (batch, n_visible).
+
+    Returns
+    -------
+    float or array
+        F at each point.
 
     Examples
     --------
@@ -42,6 +52,16 @@ def free_energy(machine: Machine, v: Numbers) -> Any:
 def log_partition(machine: Machine) -> float:
     """Return ln Z, summed over every 0/1 state of all units; no sampling is involved.
 
+    Parameters
+    ----------
+    machine
+        Any machine.
+
+    Returns
+    -------
+    float
+        ln Z.
+
     Examples
     --------
     >>> from softdeep.regions import rbm
@@ -55,6 +75,16 @@ def log_partition(machine: Machine) -> float:
 
 def log_probability(machine: Machine, v: Numbers) -> Any:
     """Return ln p(v) = −F(v) − ln Z for 0/1 points `v`.
+
+    Parameters
+    ----------
+    machine, v
+        As in `free_energy`, with v of 0 and 1.
+
+    Returns
+    -------
+    float or array
+        ln p at each point.
 
     Examples
     --------
@@ -70,5 +100,16 @@ def log_probability(machine: Machine, v: Numbers) -> Any:
 
 
 def probability(machine: Machine, v: Numbers) -> Any:
-    """Return p(v) for 0/1 points `v`. It underflows to 0 where `log_probability` does not."""
+    """Return p(v) for 0/1 points `v`. It underflows to 0 where `log_probability` does not.
+
+    Parameters
+    ----------
+    machine, v
+        As in `log_probability`.
+
+    Returns
+    -------
+    float or array
+        p at each point.
+    """
     return np.exp(log_probability(machine, v))

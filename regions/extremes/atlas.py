@@ -3,11 +3,13 @@
 import json
 from functools import cache
 from importlib import resources
+from typing import Any
 
+from softdeep.files import TooLargeError
 from softdeep.regions.extremes.bounds import upper_bound
-from softdeep.regions.extremes.search import SearchResult
-from softdeep.regions.formats.machine_json import from_json
-from softdeep.regions.machines.architecture import Architecture
+from softdeep.regions.extremes.search import SearchResult, search
+from softdeep.regions.formats import from_json
+from softdeep.regions.machines import Architecture
 
 
 @cache
@@ -30,3 +32,14 @@ def atlas() -> tuple[SearchResult, ...]:
         shape = Architecture(machine.layers, entry["kind"])
         entries.append(SearchResult(shape, machine, entry["count"], upper_bound(shape)))
     return tuple(entries)
+
+
+def best_known(architecture: Architecture, **options: Any) -> SearchResult | None:
+    """Return the atlas's entry or a search's result; None if it is too large to search."""
+    for entry in atlas():
+        if entry.architecture == architecture:
+            return SearchResult(architecture, entry.machine, entry.count, entry.upper_bound)
+    try:
+        return search(architecture, **options)
+    except TooLargeError:
+        return None

@@ -2,6 +2,8 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
 from itertools import product
 from math import comb, prod
 from typing import Any
@@ -10,16 +12,75 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import structural_rank
 
-from softdeep.regions.arrays import Array
-from softdeep.regions.counting.shortcuts.arrangement import most_chambers
-from softdeep.regions.extremes.wiring import Wiring
-from softdeep.regions.machines.architecture import Architecture, check_architecture
-from softdeep.regions.machines.graph import components, split_unconnected
+from softdeep.files import Array, TooLargeError
+from softdeep.regions import machines
+from softdeep.regions.arrays import layer_slices
+from softdeep.regions.counting import most_chambers
+from softdeep.regions.machines import Architecture, Machine
 
+MAX_GRAPH_UNITS = 10_000
 # The chain bound has a term for each way to say how many units are on in every layer.
 _MAX_LEVELS = 100_000
-
 Bound = tuple[int, str]
+
+
+@dataclass(frozen=True)
+class LinkGraph:
+    """The symmetric matrix of allowed links, over the visible units and then the hidden ones."""
+
+    architecture: Architecture
+    linked: Array
+
+    @classmethod
+    def of(cls, architecture: Architecture) -> "LinkGraph":
+        """Return the links that `architecture` allows."""
+        size, spans = sum(architecture.layers), layer_slices(architecture.layers)
+        if size > MAX_GRAPH_UNITS:
+            raise TooLargeError(
+                f"bounds and searches take up to {MAX_GRAPH_UNITS:,} units, got {size:,}"
+            )
+        linked = np.zeros((size, size), dtype=bool)
+        for (k, l), mask in architecture.masks.items():
+            linked[spans[k], spans[l]], linked[spans[l], spans[k]] = mask, mask.T
+        return cls(architecture, linked)
+
+    @property
+    def n_visible(self) -> int:
+        """The size of layer 0."""
+        return self.architecture.layers[0]
+
+    @property
+    def n_hidden(self) -> int:
+        """The number of other units."""
+        return len(self.linked) - self.n_visible
+
+    @cached_property
+    def layer(self) -> Array:
+        """Each unit's layer."""
+        return np.repeat(np.arange(len(self.architecture.layers)), self.architecture.layers)
+
+    @cached_property
+    def sloped(self) -> Array:
+        """Whether each unit is linked to a visible one, and so can change a piece's slope."""
+        return np.asarray(self.linked[:, : self.n_visible].any(axis=1))
+
+    def machine(self, weights: Array, biases: Array) -> Machine:
+        """Return the machine with the allowed entries of a matrix's lower triangle."""
+        layers = self.architecture.layers
+        spans = layer_slices(layers)
+        blocks = {
+            (k, l): np.where(mask, weights[spans[k], spans[l]], 0)
+            for (k, l), mask in self.architecture.masks.items()
+        }
+        return Machine(layers, blocks, [biases[span] for span in spans])
+
+    def arrays(self, machine: Machine) -> tuple[Array, Array]:
+        """Return the lower triangle of a machine's weights, and its biases."""
+        spans = layer_slices(machine.layers)
+        weights = np.zeros(self.linked.shape, machine.biases[0].dtype)
+        for (k, l), block in machine.weights.items():
+            weights[spans[k], spans[l]] = block
+        return weights, np.concatenate(machine.biases)
 
 
 class UpperBound(int):
@@ -42,17 +103,27 @@ def upper_bound(architecture: Architecture) -> UpperBound:
     It holds on Rⁿ, and so on every box and slice, and for the strict count on the cube. It need not
     be attained: `search` gives the bound from below.
 
+    Parameters
+    ----------
+    architecture
+        The layers and the allowed links.
+
+    Returns
+    -------
+    UpperBound
+        An int, whose `source` names the argument for it.
+
     Examples
     --------
     >>> bound = upper_bound(Architecture((1, 2, 2), "sdbm"))
     >>> bound, bound.source
     (10, 'chain lemma')
     """
-    check_architecture(architecture)
-    wiring = Wiring.of(architecture)
-    parts = [units for units in components(wiring.linked) if wiring.sloped[units].any()]
+    machines.check_architecture(architecture)
+    graph = LinkGraph.of(architecture)
+    parts = [units for units in machines.components(graph.linked) if graph.sloped[units].any()]
     # Of equal bounds the first is kept, and the paper's own come first.
-    best = [min(_bounds(wiring, units), key=lambda bound: bound[0]) for units in parts]
+    best = [min(_bounds(graph, units), key=lambda bound: bound[0]) for units in parts]
     source = ", ".join(dict.fromkeys(source for _, source in best)) or "no visible links"
     return UpperBound(
         prod(value for value, _ in best),
@@ -68,49 +139,51 @@ def printed_bound(kind: str, layers: tuple[int, ...]) -> UpperBound:
     >>> [int(printed_bound(kind, (2, 3, 3))) for kind in ("rbm", "dbm", "sdbm")]
     [22, 8, 64]
     """
+    return _printed(kind, layers[0], sum(layers[1:2]), sum(layers[1:]))[-1]
+
+
+def _printed(kind: str, dimension: int, n_first: int, n_hidden: int) -> list[UpperBound]:
+    """Return the bound for every machine, and then that for its kind if it has one."""
+    bounds = [UpperBound(1 << n_hidden, "Proposition 4")]
     if kind == "rbm":
-        return UpperBound(most_chambers(sum(layers[1:]), layers[0]), "Theorem 5")
-    if kind == "dbm":
-        return UpperBound(1 << sum(layers[1:2]), "Theorem 7")
-    return UpperBound(1 << sum(layers[1:]), "Proposition 4")
+        bounds.append(UpperBound(most_chambers(n_hidden, dimension), "Theorem 5"))
+    return bounds + [UpperBound(1 << n_first, "Theorem 7")] * (kind == "dbm")
 
 
-def _bounds(wiring: Wiring, units: Array) -> Iterator[Bound]:
+def _bounds(graph: LinkGraph, units: Array) -> Iterator[Bound]:
     """Yield the bounds that apply to one connected part."""
-    hidden = units[units >= wiring.n_visible]
-    sloped = hidden[wiring.sloped[hidden]]
-    dimension = int(structural_rank(sparse.csr_array(wiring.linked[sloped, : wiring.n_visible])))
-    yield 1 << len(hidden), "Proposition 4"
-    is_dbm = wiring.architecture.kind == "dbm"
-    yield 1 << len(sloped), "Theorem 7" if is_dbm else "distinct slopes"
-    among = wiring.linked[np.ix_(sloped, sloped)]
-    if not wiring.linked[np.ix_(hidden, hidden)].any():
-        yield most_chambers(len(sloped), dimension), "Theorem 5"
-    layers = [sloped[wiring.layer[sloped] == k] for k in np.unique(wiring.layer[sloped])]
-    largest = sloped[np.concatenate([apart for apart, _ in split_unconnected(among)])]
+    hidden = units[units >= graph.n_visible]
+    sloped = hidden[graph.sloped[hidden]]
+    dimension = int(structural_rank(sparse.csr_array(graph.linked[sloped, : graph.n_visible])))
+    kind = graph.architecture.kind if graph.linked[np.ix_(hidden, hidden)].any() else "rbm"
+    yield from ((int(b), b.source) for b in _printed(kind, dimension, len(sloped), len(hidden)))
+    yield 1 << len(sloped), "distinct slopes"
+    among = graph.linked[np.ix_(sloped, sloped)]
+    layers = [sloped[graph.layer[sloped] == k] for k in np.unique(graph.layer[sloped])]
+    largest = sloped[np.concatenate([apart for apart, _ in machines.split_unconnected(among)])]
     for apart in [*layers, largest]:
-        value = _shifted_arrangements(len(apart), dimension, _steering(wiring, apart))
+        value = _shifted_arrangements(len(apart), dimension, _shifting_units(graph, apart))
         yield value << (len(sloped) - len(apart)), "layer lemma"
     if dimension == 1 and prod(len(layer) + 1 for layer in layers) <= _MAX_LEVELS:
-        steering = [_steering(wiring, layer) for layer in layers]
-        yield _chains([len(layer) for layer in layers], steering), "chain lemma"
+        shifting = [_shifting_units(graph, layer) for layer in layers]
+        yield _chains([len(layer) for layer in layers], shifting), "chain lemma"
 
 
-def _steering(wiring: Wiring, units: Array) -> int:
+def _shifting_units(graph: LinkGraph, units: Array) -> int:
     """Return how many hidden units without visible links can shift the thresholds of `units`."""
-    return int((wiring.linked[units].any(axis=0) & ~wiring.sloped)[wiring.n_visible :].sum())
+    return int((graph.linked[units].any(axis=0) & ~graph.sloped)[graph.n_visible :].sum())
 
 
-def _shifted_arrangements(n_units: int, dimension: int, n_steering: int) -> int:
-    """Count the sign patterns of 2^n_steering arrangements that differ only in their offsets.
+def _shifted_arrangements(n_units: int, dimension: int, n_shifting: int) -> int:
+    """Count the sign patterns of 2^n_shifting arrangements that differ only in their offsets.
 
     They share their unbounded chambers, so only the bounded ones multiply.
     """
     bounded = comb(n_units - 1, dimension)
-    return most_chambers(n_units, dimension) - bounded + (bounded << n_steering)
+    return most_chambers(n_units, dimension) - bounded + (bounded << n_shifting)
 
 
-def _chains(sizes: list[int], steering: list[int]) -> int:
+def _chains(sizes: list[int], shifting: list[int]) -> int:
     """Sum, over the numbers of units on in each layer, the most states that can win there.
 
     With one visible direction and the rest fixed, a layer's units switch on one by one, so only one
@@ -120,9 +193,9 @@ def _chains(sizes: list[int], steering: list[int]) -> int:
     total = 0
     for level in product(*choices):
         states = prod(ways for ways, _ in level)
-        chains = (states // ways << n for (ways, _), n in zip(level, steering, strict=True))
+        chains = (states // ways << n for (ways, _), n in zip(level, shifting, strict=True))
         most = min(states, *chains)
-        if sum(ways == 2 and n == 0 for (ways, _), n in zip(level, steering, strict=True)) >= 3:
+        if sum(ways == 2 and n == 0 for (ways, _), n in zip(level, shifting, strict=True)) >= 3:
             # Half of a 2 × 2 × 2 block would be a parity class, which no threshold can follow.
             most = min(most, states * 3 // 8)
         total += most * prod(repeats for _, repeats in level)

@@ -9,8 +9,9 @@ from functools import cached_property
 
 import numpy as np
 
-from softdeep.regions.arrays import Array, binary_states
-from softdeep.regions.extremes.wiring import Wiring
+from softdeep.files import Array
+from softdeep.regions.arrays import binary_states
+from softdeep.regions.extremes.bounds import LinkGraph
 
 _MAX_ITERATIONS = 100
 # Of more shortfalls than this, only the largest steer a step.
@@ -41,38 +42,38 @@ class Scores:
     The vector holds the visible weights, then the weights between hidden units, then their biases.
     """
 
-    wiring: Wiring
+    graph: LinkGraph
     is_out_of_time: Callable[[], bool] = lambda: False
 
     @cached_property
     def links(self) -> tuple[Array, Array]:
         """The higher and the lower unit of each weight, the visible weights first."""
-        lower, higher = np.nonzero(np.triu(self.wiring.linked))
+        lower, higher = np.nonzero(np.triu(self.graph.linked))
         return higher, lower
 
     @cached_property
     def axes(self) -> Array:
         """The visible unit of each visible weight."""
         lower = self.links[1]
-        return np.asarray(lower[lower < self.wiring.n_visible])
+        return np.asarray(lower[lower < self.graph.n_visible])
 
     @cached_property
     def features(self) -> Array:
         """What multiplies each parameter in each state's score, with every visible unit at 1."""
-        hidden = binary_states(self.wiring.n_hidden).astype(float)
-        x = np.hstack([np.ones((len(hidden), self.wiring.n_visible)), hidden])
+        hidden = binary_states(self.graph.n_hidden).astype(float)
+        x = np.hstack([np.ones((len(hidden), self.graph.n_visible)), hidden])
         return np.hstack([x[:, self.links[0]] * x[:, self.links[1]], hidden])
 
     @cached_property
     def families(self) -> Array:
         """A label for each state, shared by those whose slopes are equal whatever the weights."""
-        sloped = self.wiring.sloped[self.wiring.n_visible :]
+        sloped = self.graph.sloped[self.graph.n_visible :]
         return np.asarray(binary_states(len(sloped)) @ (sloped << np.arange(len(sloped))))
 
     def slopes(self, parameters: Array) -> Array:
         """Return each state's gradient in v."""
         n = len(self.axes)
-        by_axis = np.eye(self.wiring.n_visible)[self.axes] * parameters[:n, None]
+        by_axis = np.eye(self.graph.n_visible)[self.axes] * parameters[:n, None]
         return np.asarray(self.features[:, :n] @ by_axis)
 
     def at(self, parameters: Array, points: Array) -> Array:

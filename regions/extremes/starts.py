@@ -5,25 +5,24 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from softdeep.regions.arrays import Array
-from softdeep.regions.counting.shortcuts.arrangement import most_chambers
-from softdeep.regions.extremes.wiring import Wiring
-from softdeep.regions.machines.architecture import Architecture
-from softdeep.regions.machines.machine import Machine
+from softdeep.files import Array
+from softdeep.regions.counting import most_chambers
+from softdeep.regions.extremes.bounds import LinkGraph
+from softdeep.regions.machines import Architecture, Machine
 
 
-def constructions(wiring: Wiring) -> Iterator[tuple[Machine, int]]:
+def constructions(graph: LinkGraph) -> Iterator[tuple[Machine, int]]:
     """Yield the known constructions, cut down to the links that are allowed.
 
     Each comes with the count that it has if it lost no link. That only says which to count.
     """
-    kind, (d, *hidden) = wiring.architecture.kind, wiring.architecture.layers
+    kind, (d, *hidden) = graph.architecture.kind, graph.architecture.layers
     if kind == "dbm":
-        yield _copying(wiring), 1 << min(hidden[0], d + hidden[1])
+        yield _copying(graph), 1 << min(hidden[0], d + hidden[1])
     if kind != "rbm":
-        digits = (len(units) + 1 for hand in _digits(wiring) for units in hand.values())
-        yield _counting(wiring), math.prod(digits)
-    yield _in_general_position(wiring), most_chambers(int(wiring.sloped.sum()), d)
+        digits = (len(units) + 1 for hand in _digits(graph) for units in hand.values())
+        yield _counting(graph), math.prod(digits)
+    yield _in_general_position(graph), most_chambers(int(graph.sloped.sum()), d)
 
 
 def copying_dbm(layers: tuple[int, ...]) -> Machine:
@@ -37,17 +36,17 @@ def copying_dbm(layers: tuple[int, ...]) -> Machine:
     >>> copying_dbm((1, 3, 2)).weights[2, 1].tolist()
     [[-2, 2, 0], [-4, -8, 12]]
     """
-    return _copying(Wiring.of(Architecture(layers, "dbm")))
+    return _copying(LinkGraph.of(Architecture(layers, "dbm")))
 
 
-def _blank(wiring: Wiring) -> tuple[Array, Array]:
-    return np.zeros(wiring.linked.shape, object), np.zeros(len(wiring.linked), object)
+def _blank(graph: LinkGraph) -> tuple[Array, Array]:
+    return np.zeros(graph.linked.shape, object), np.zeros(len(graph.linked), object)
 
 
-def _copying(wiring: Wiring) -> Machine:
-    weights, biases = _blank(wiring)
-    first, second = (np.flatnonzero(wiring.layer == k) for k in (1, 2))
-    d = wiring.n_visible
+def _copying(graph: LinkGraph) -> Machine:
+    weights, biases = _blank(graph)
+    first, second = (np.flatnonzero(graph.layer == k) for k in (1, 2))
+    d = graph.n_visible
     for place, unit in enumerate(first[: d + len(second)]):
         a = 1 << place // d
         weights[unit, place % d], biases[unit] = a, -3 * a * (a - 1) // 2
@@ -56,7 +55,7 @@ def _copying(wiring: Wiring) -> Machine:
             weights[copy, unit] = a * (a - 1)
             for rank, earlier in enumerate(first[place % d : place : d]):
                 weights[copy, earlier] = -(a << rank)
-    return wiring.machine(weights, biases)
+    return graph.machine(weights, biases)
 
 
 def counting_sdbm(layers: tuple[int, ...]) -> Machine:
@@ -70,12 +69,12 @@ def counting_sdbm(layers: tuple[int, ...]) -> Machine:
     >>> counting_sdbm((1, 2, 2)).weights[2, 0].tolist()
     [[3], [3]]
     """
-    return _counting(Wiring.of(Architecture(layers, "sdbm")))
+    return _counting(LinkGraph.of(Architecture(layers, "sdbm")))
 
 
-def _counting(wiring: Wiring) -> Machine:
-    weights, biases = _blank(wiring)
-    for axis, digits in enumerate(_digits(wiring)):
+def _counting(graph: LinkGraph) -> Machine:
+    weights, biases = _blank(graph)
+    for axis, digits in enumerate(_digits(graph)):
         places: dict[int, int] = {}
         place = 1
         for units in digits.values():
@@ -84,14 +83,14 @@ def _counting(wiring: Wiring) -> Machine:
                 weights[unit, list(places)] = [-place * lower for lower in places.values()]
             places |= dict.fromkeys(units, place)
             place *= len(units) + 1
-    return wiring.machine(weights, biases)
+    return graph.machine(weights, biases)
 
 
-def _digits(wiring: Wiring) -> list[dict[int, list[int]]]:
+def _digits(graph: LinkGraph) -> list[dict[int, list[int]]]:
     """Deal hidden units to the visible ones, by layer, wherever the links needed are allowed."""
-    hands: list[dict[int, list[int]]] = [{} for _ in range(wiring.n_visible)]
-    for unit in np.flatnonzero(wiring.sloped).tolist():
-        layer, links = int(wiring.layer[unit]), wiring.linked[unit]
+    hands: list[dict[int, list[int]]] = [{} for _ in range(graph.n_visible)]
+    for unit in np.flatnonzero(graph.sloped).tolist():
+        layer, links = int(graph.layer[unit]), graph.linked[unit]
         fitting = [
             (len(hand.get(layer, ())), len(hand), axis)
             for axis, hand in enumerate(hands)
@@ -102,13 +101,13 @@ def _digits(wiring: Wiring) -> list[dict[int, list[int]]]:
     return hands
 
 
-def _in_general_position(wiring: Wiring) -> Machine:
+def _in_general_position(graph: LinkGraph) -> Machine:
     """Put the units with visible links on the moment curve, as Theorem 5's witness does."""
-    weights, biases = _blank(wiring)
-    sloped, d = np.flatnonzero(wiring.sloped), wiring.n_visible
+    weights, biases = _blank(graph)
+    sloped, d = np.flatnonzero(graph.sloped), graph.n_visible
     for t, unit in enumerate(sloped.tolist(), start=1):
-        if len(sloped) <= d and wiring.linked[sloped, :d].all():
+        if len(sloped) <= d and graph.linked[sloped, :d].all():
             weights[unit, t - 1] = 1
         else:
             weights[unit, :d], biases[unit] = [t**power for power in range(d)], t**d
-    return wiring.machine(weights, biases)
+    return graph.machine(weights, biases)

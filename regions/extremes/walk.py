@@ -1,17 +1,21 @@
-"""A random walk over the sets of states that can win together."""
+"""A random walk over the sets of states that can win together, and the way back to integers."""
 
 from collections.abc import Iterator
 
 import numpy as np
 
-from softdeep.regions.arrays import Array
+from softdeep.files import Array, approximately
+from softdeep.regions.counting import RegionCount
 from softdeep.regions.extremes.fitting import Draft, Scores, fit
+from softdeep.regions.machines import Machine
 
 # A walk that has not beaten its own best for so many steps starts afresh.
 _PATIENCE = 250
 _CHANCE_TO_DESCEND = 0.35
 _MAX_DESCENT = 2
 _FITTED = 0.9
+# Rounding to this many significant bits changes no float.
+_ALL_BITS = 53
 
 
 def walk(scores: Scores, start: Draft | None, random: np.random.Generator) -> Iterator[Draft]:
@@ -20,8 +24,8 @@ def walk(scores: Scores, start: Draft | None, random: np.random.Generator) -> It
         draft, start = start or _random_draft(scores, random), None
         best, idle, batch = len(draft), 0, 1
         while idle < _PATIENCE:
-            tried, fitted = _invite(scores, draft, batch, random)
-            # While there is plenty of room, several states are invited at once.
+            tried, fitted = _add_states(scores, draft, batch, random)
+            # While there is plenty of room, several states are added at once.
             batch = batch + 1 if len(tried) >= len(draft) + batch else max(1, batch // 2)
             if len(tried) >= len(draft) or (fitted and len(tried) >= max(1, best - _MAX_DESCENT)):
                 draft = tried
@@ -32,10 +36,10 @@ def walk(scores: Scores, start: Draft | None, random: np.random.Generator) -> It
 def _random_draft(scores: Scores, random: np.random.Generator) -> Draft:
     parameters = random.normal(0, 4, size=scores.features.shape[1:])
     spread = 3 / random.uniform(0.05, 1, (200, 1))
-    return scores.winners(parameters, random.normal(size=(200, scores.wiring.n_visible)) * spread)
+    return scores.winners(parameters, random.normal(size=(200, scores.graph.n_visible)) * spread)
 
 
-def _invite(
+def _add_states(
     scores: Scores, draft: Draft, batch: int, random: np.random.Generator
 ) -> tuple[Draft, bool]:
     """Try to make some losers win too, at the cost of up to two states that stand in their way."""
@@ -79,3 +83,82 @@ def _with_probes(points: Array, random: np.random.Generator) -> Array:
     probes = first + random.uniform(-0.5, 1.5, (size, 1)) * (second - first)
     jitter = random.normal(size=probes.shape) * 0.05 * (points.std(axis=0) + 1e-6)
     return np.vstack([points, probes + jitter])
+
+
+def to_draft(scores: Scores, count: RegionCount) -> Draft | None:
+    """Return a counted machine's regions as a draft, or None if floats cannot hold them."""
+    weights, biases = scores.graph.arrays(count.machine)
+    parameters = approximately(np.append(weights[scores.links], biases[scores.graph.n_visible :]))
+    points = approximately(np.array([region.witness for region in count.regions], dtype=object))
+    if not (abs(np.append(parameters, points)) < 1e50).all():
+        return None
+    ranked = np.sort(scores.at(parameters, points), axis=1)
+    lead = np.median(ranked[:, -1] - ranked[:, -2])
+    draft = scores.winners(parameters / (lead if lead > 1e-50 else 1), points)
+    return draft if len(draft) > 1 else None
+
+
+def to_machine(scores: Scores, draft: Draft) -> Machine:
+    """Return a machine in small integers in which the draft's states still win, by float tests."""
+    draft = _shrunk(scores, _centred(scores, draft))
+    n = len(scores.axes)
+    # The visible weights can be scaled alone, since v can be scaled against them.
+    for factor in _ladder(draft.parameters[:n]):
+        slopes = np.round(draft.parameters[:n] * factor)
+        tried = Draft(np.append(slopes, draft.parameters[n:]), draft.states, draft.points / factor)
+        if (settled := _settled(scores, tried)) is not None:
+            draft = settled
+            break
+    for factor in _ladder(draft.parameters[n:]):
+        rest = np.round(draft.parameters[n:] * factor)
+        tried = Draft(np.append(slopes, rest), draft.states, draft.points * factor)
+        if _settled(scores, tried) is not None:
+            break
+    integers = np.array([int(x) for x in np.append(slopes, rest)], dtype=object)
+    graph, n_links = scores.graph, len(scores.links[0])
+    weights = np.zeros(graph.linked.shape, object)
+    weights[scores.links] = integers[:n_links]
+    return graph.machine(weights, np.append(np.zeros(graph.n_visible, object), integers[n_links:]))
+
+
+def _centred(scores: Scores, draft: Draft) -> Draft:
+    """Move the origin of v among the points, and give each coordinate the same spread."""
+    centre, spread = np.median(draft.points, axis=0), draft.points.std(axis=0) + 1e-9
+    parameters, n, graph = draft.parameters.copy(), len(scores.axes), scores.graph
+    units = scores.links[0][:n] - graph.n_visible
+    np.add.at(parameters[-graph.n_hidden :], units, parameters[:n] * centre[scores.axes])
+    parameters[:n] *= spread[scores.axes]
+    return Draft(parameters, draft.states, (draft.points - centre) / spread)
+
+
+def _shrunk(scores: Scores, draft: Draft) -> Draft:
+    """Scale the parameters down and refit, while that works. It evens out the margins."""
+    for factor in (1, *[0.7] * 30):
+        tried, short = fit(scores, Draft(draft.parameters * factor, draft.states, draft.points))
+        if short.max() >= 0.5:
+            break
+        draft = tried
+    return _centred(scores, draft)
+
+
+def _ladder(values: Array) -> Iterator[float]:
+    """Yield growing factors, from one that makes the largest value 1."""
+    largest = abs(values).max() or 1.0
+    return (2 ** (step / 4) / largest for step in range(4 * _ALL_BITS))
+
+
+def _settled(scores: Scores, draft: Draft) -> Draft | None:
+    """Return the draft with points at which all its states win, or None if none are found."""
+    slopes, points, rows = scores.slopes(draft.parameters), draft.points, np.arange(len(draft))
+    for _ in range(8):
+        table = scores.at(draft.parameters, points)
+        own = table[rows, draft.states]
+        table[rows, draft.states] = -np.inf
+        rivals, behind = table.argmax(axis=1), table.max(axis=1) - own + 1e-6
+        if (behind < 0).all():
+            return Draft(draft.parameters, draft.states, points)
+        # A point that has lost steps a little past the boundary with the state that beat it.
+        uphill = slopes[draft.states] - slopes[rivals]
+        lengths = 1.3 * np.maximum(behind, 0) / (np.square(uphill).sum(axis=1) + 1e-12)
+        points = points + lengths[:, None] * uphill
+    return None

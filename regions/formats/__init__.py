@@ -1,1 +1,19 @@
 """Reading and writing files."""
+
+from softdeep.regions.formats.architectures import (
+    parse_architecture,
+    parse_line,
+    read_architectures,
+)
+from softdeep.regions.formats.ine import read_arrangement
+from softdeep.regions.formats.libraries import (
+    from_dimod,
+    from_networkx,
+    from_sklearn,
+    to_dimod,
+    to_sklearn,
+)
+from softdeep.regions.formats.machine_files import load, read_machine, save
+from softdeep.regions.formats.machine_json import from_json, to_json
+from softdeep.regions.formats.named_arrays import Naming, from_arrays, to_arrays
+from softdeep.regions.formats.stored import FORMAT, check_format, named_blocks

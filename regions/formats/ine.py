@@ -1,27 +1,42 @@
-"""The H-representation of cdd and lrs: a row ``c a_1 … a_d`` stands for c + a·v ≥ 0."""
+"""Arrangements of hyperplanes in files: tables, and the H-representation of cdd and lrs.
+
+In an .ine file, a row ``c a_1 … a_d`` stands for c + a·v ≥ 0.
+"""
 
 import re
 from collections import Counter
 from collections.abc import Iterator
-from typing import BinaryIO
+from itertools import chain
+from typing import Any, BinaryIO
 
 import numpy as np
 
-from softdeep.regions.arrays import Array, binary_states, integer_product
-from softdeep.regions.counting.domains import Chart, Domain, check_domain, is_finite
-from softdeep.regions.errors import InputError, TooLargeError
-from softdeep.regions.formats.files import MAX_TEXT_BYTES
+from softdeep.files import (
+    MAX_TEXT_BYTES,
+    ONLY_SHORTEST,
+    Array,
+    CellReader,
+    InputError,
+    PathLike,
+    TableOptions,
+    TooLargeError,
+    array_table,
+    as_path,
+    format_number,
+    noted_at,
+    printed_float_remark,
+    reading,
+    report_progress,
+    shown,
+    table_in,
+    text_pieces,
+)
+from softdeep.regions.arrays import binary_states, integer_product
+from softdeep.regions.counting import Chart, Domain, check_domain, is_finite
 from softdeep.regions.formats.stored import FORMAT
-from softdeep.regions.formats.tables.cells import CellReader, printed_float_remark
-from softdeep.regions.formats.tables.options import Options
-from softdeep.regions.machines.layers import MAX_UNITS
-from softdeep.regions.machines.machine import Machine
-from softdeep.regions.machines.quadratic import Quadratic, exact_pair_scores
-from softdeep.regions.progress import report_progress
-from softdeep.regions.scalars import format_number, shown
+from softdeep.regions.machines import MAX_UNITS, Machine, Quadratic, exact_pair_scores
 
 MAX_HIDDEN_UNITS = 22
-
 _BEGIN = re.compile(r"^[ \t]*begin\b(?![ \t]*[,;])", re.M | re.I)
 _SIZE = re.compile(r"(\d{1,9}|\*+) (\d{1,9}) (integer|rational|real)", re.I | re.A)
 _OURS = "* softdeep pieces, format"
@@ -89,21 +104,21 @@ def parse_ine(text: str, *, shortest_decimals: bool = False) -> tuple[Array, lis
     if not earlier:
         raise InputError("an .ine file needs a line 'begin' before its rows")
     if any(word.lower() == "end" for part in earlier[1:] for _, word in _words(part, 0)):
-        raise InputError("this file holds more than one polyhedron; keep one of them")
+        raise InputError("this file holds more than one polyhedron", "keep one of them")
     words = _words(body, sum(part.count("\n") for part in earlier) + 1)
     lines, cells = _until_end(words)
     options = [word.lower() for _, word in (*_words(earlier[-1], 0), *words)]
     if "v-representation" in options or "hull" in options:
         raise InputError("this is a V-representation, which lists points and not hyperplanes")
     width = _width(lines, cells)
-    reader = CellReader((), Options(decimal="point", shortest_decimals=shortest_decimals))
+    reader = CellReader((), TableOptions(decimal="point", shortest_decimals=shortest_decimals))
     known: dict[str, object] = {}
     notes: list[str] = []
     for line, cell in zip(lines[3:], cells[3:], strict=True):
         if cell not in known:
             known[cell] = reader(cell, f"line {line}")
             if not notes and not shortest_decimals and (remark := printed_float_remark(cell)):
-                notes.append(f"line {line}: {remark}")
+                notes.append(noted_at(f"line {line}", remark))
     if cells[2].lower() == "real" and any("." in cell for cell in known):
         notes.append("its type is 'real', and rounded digits can split a coincidence")
     if "nonnegative" in options:
@@ -149,3 +164,25 @@ def _width(lines: list[int], cells: list[str]) -> int:
             f"follow{''.join(odd[:1])}"
         )
     return width
+
+
+def read_arrangement(path: PathLike, **options: Any) -> tuple[Array, list[str]]:
+    """Return a row ``a_1, …, a_d, c`` for each hyperplane, and notes on how they were read."""
+    given = TableOptions(**options)
+    with reading(path) as file:
+        if (table := array_table(file, given)) is None:
+            pieces = text_pieces(file, MAX_TEXT_BYTES)
+            first = next(pieces, "")
+            # As a table, the rows of an .ine file would have their constant in the wrong place.
+            if is_ine(first) or as_path(path).suffix.lower() == ".ine":
+                if options.keys() - {"shortest_decimals"}:
+                    raise InputError("an .ine file is not read as a table", ONLY_SHORTEST)
+                text = "".join([first, *pieces])
+                return parse_ine(text, shortest_decimals=given.shortest_decimals)
+            table = table_in(chain([first], pieces), given)
+        if not len(table.rows):
+            empty = "there are no hyperplanes and so no dimension; it is taken as a line"
+            return table.rows.reshape(0, 2), [empty]
+        if table.rows.shape[1] < 2:
+            raise InputError("a row needs a normal and then a constant, got one number")
+        return table.rows, list(table.notes)

@@ -6,35 +6,52 @@ from typing import Any
 import networkx as nx
 import numpy as np
 
+from softdeep.files import InputError, library, shown, to_exact, whole_number
+from softdeep.regions import machines
 from softdeep.regions.arrays import as_floats_if_equal, exactly, to_array, to_floats
-from softdeep.regions.errors import InputError
-from softdeep.regions.formats.layouts import SKLEARN
-from softdeep.regions.formats.named_arrays import from_arrays
-from softdeep.regions.machines.machine import Machine, check_machine
-from softdeep.regions.machines.matrix import Units, in_layers, zero_matrix
-from softdeep.regions.machines.rounding import in_floats
-from softdeep.regions.machines.spins import to_spins
-from softdeep.regions.optional import library
-from softdeep.regions.scalars import shown, to_exact, whole_number
+from softdeep.regions.formats.named_arrays import SKLEARN, from_arrays
+from softdeep.regions.machines import Machine, Units
 
 Link = tuple[Hashable, Hashable, Any]
 
 
 def from_sklearn(estimator: Any) -> Machine:
-    """Return the RBM of a fitted ``sklearn.neural_network.BernoulliRBM``."""
+    """Return the RBM of a fitted ``sklearn.neural_network.BernoulliRBM``.
+
+    Parameters
+    ----------
+    estimator
+        The fitted estimator.
+
+    Returns
+    -------
+    Machine
+        With its float parameters.
+    """
     if not all(hasattr(estimator, name) for name in SKLEARN.names):
         raise InputError(f"expected a BernoulliRBM that has been fitted, got {shown(estimator)}")
     return from_arrays({name: getattr(estimator, name) for name in SKLEARN.names})
 
 
 def to_sklearn(machine: Machine) -> Any:
-    """Return an RBM as a fitted ``BernoulliRBM``. Exact parameters are rounded to float64."""
-    check_machine(machine)
+    """Return an RBM as a fitted ``BernoulliRBM``. Exact parameters are rounded to float64.
+
+    Parameters
+    ----------
+    machine
+        An RBM.
+
+    Returns
+    -------
+    BernoulliRBM
+        Ready for `transform` or `partial_fit`.
+    """
+    machines.check_machine(machine)
     if not machine.n_hidden or machine.architecture.kind != "rbm":
         raise InputError(
             f"a BernoulliRBM has hidden units and no links between them, unlike {machine!r}"
         )
-    floats = in_floats(machine, "float64") if machine.exact else machine
+    floats = machines.in_floats(machine, "float64") if machine.exact else machine
     estimator = library("sklearn.neural_network", "to_sklearn").BernoulliRBM(machine.n_hidden)
     estimator.components_ = np.vstack([floats.weights[k, 0] for k in range(1, len(floats.layers))])
     estimator.intercept_visible_ = floats.biases[0].copy()
@@ -54,6 +71,18 @@ def from_dimod(
 
     `visible` and `hidden` are as in `from_matrix`, in the model's labels. They may be left out if
     the labels are ``(layer, index)``, as from `to_dimod`.
+
+    Parameters
+    ----------
+    model
+        The quadratic model.
+    visible, hidden
+        As in `from_matrix`, in the model's labels.
+
+    Returns
+    -------
+    Machine
+        With the same distribution.
     """
     if not isinstance(model, library("dimod", "from_dimod").BinaryQuadraticModel):
         raise InputError(f"expected a dimod.BinaryQuadraticModel, got {shown(model)}")
@@ -70,11 +99,23 @@ def from_dimod(
 def to_dimod(machine: Machine, *, spins: bool = False) -> Any:
     """Return a ``dimod.BinaryQuadraticModel`` with the same energy, in float64.
 
-    Its variables are ``(layer, index)``. With `spins` it is SPIN, and its offset keeps the energy.
+    With `spins` it is SPIN, and its offset keeps the energy.
+
+    Parameters
+    ----------
+    machine
+        Any machine.
+    spins
+        Whether the variables are ±1.
+
+    Returns
+    -------
+    dimod.BinaryQuadraticModel
+        With a variable ``(layer, index)`` for each unit.
     """
-    check_machine(machine)
+    machines.check_machine(machine)
     dimod = library("dimod", "to_dimod")
-    source: Any = to_spins(machine) if spins else machine
+    source: Any = machines.to_spins(machine) if spins else machine
     model = dimod.BinaryQuadraticModel("SPIN" if spins else "BINARY")
     for k, vector in enumerate(source.biases):
         model.add_linear_from(((k, i), -b) for i, b in enumerate(to_floats(vector).tolist()))
@@ -100,6 +141,18 @@ def from_networkx(
     A node may have a ``bias``. `visible`, `hidden` and `spins` are as in `from_matrix`. The first
     two may be left out if each node has a ``layer``, as from `to_networkx`.
 
+    Parameters
+    ----------
+    graph
+        A node for each unit.
+    visible, hidden, spins
+        As in `from_matrix`.
+
+    Returns
+    -------
+    Machine
+        With the same distribution.
+
     Examples
     --------
     >>> graph = nx.Graph([("v", "a", {"weight": 1}), ("a", "b", {"weight": -2})])
@@ -120,7 +173,7 @@ def from_networkx(
         if weight is None:
             raise InputError(f"the edge from {shown(u)} to {shown(v)} has no 'weight'")
         if u == v:
-            raise InputError(f"node {shown(u)} is linked to itself; give it a 'bias' instead")
+            raise InputError(f"node {shown(u)} is linked to itself", "give it a 'bias' instead")
     biases = dict(graph.nodes(data="bias", default=0))
     return _from_links(biases, links, visible, hidden, spins=spins)
 
@@ -155,7 +208,9 @@ def _from_links(
     if numbers.dtype == object and any(isinstance(x, float | np.floating) for x in values):
         (numbers,) = as_floats_if_equal([exactly(numbers)], np.float64)
     index = {label: i for i, label in enumerate(biases)}
-    matrix = zero_matrix(len(index), numbers.dtype)
+    matrix = machines.zero_matrix(len(index), numbers.dtype)
     rows, columns = ([index[link[end]] for link in links] for end in (0, 1))
     matrix[rows, columns] = matrix[columns, rows] = numbers[len(index) :]
-    return in_layers(matrix, numbers[: len(index)], list(index), visible, hidden, spins=spins)
+    return machines.in_layers(
+        matrix, numbers[: len(index)], list(index), visible, hidden, spins=spins
+    )

@@ -10,12 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from softdeep.regions.arrays import Array
-from softdeep.regions.errors import InputError
+from softdeep.files import Array, Exact, InputError, NumberReader, parse_number, remedy, shown
 from softdeep.regions.formats.stored import FORMAT, as_text, check_format, named_blocks
-from softdeep.regions.machines.layers import checked_layers
-from softdeep.regions.machines.machine import Machine
-from softdeep.regions.scalars import Exact, NumberReader, parse_number, shown
+from softdeep.regions.machines import Machine, checked_layers
 
 _KEYS = ("format", "dtype", "layers", "weights", "biases")
 # Other programs read a JSON number as a float, which holds integers up to this size.
@@ -101,9 +98,9 @@ def from_json(text: str) -> Machine:
 def _parsed(text: str) -> _Object:
     if not re.match(r"\s*+((//|#|```).*+\s*+)*+\{", text):
         raise InputError(
-            'this is not a machine. One in JSON is an object with "layers", "weights" and '
-            '"biases"; a .mat file must be saved with -v7; and a table of a full matrix needs '
-            "'softdeep convert --visible'"
+            'this is not a machine. One in JSON is an object with "layers", "weights" and "biases"',
+            "if it is a .mat file, save it with -v7",
+            remedy("if it is a table of a full matrix, use {}", "from_matrix"),
         )
     try:
         document: _Object = json.loads(

@@ -1,27 +1,153 @@
 """Machines as named arrays, the way other programs keep them."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 
-from softdeep.regions.arrays import Array, Numbers, as_floats_if_equal, to_array
-from softdeep.regions.errors import InputError
-from softdeep.regions.formats.layouts import Layout, WeightNames, known_layout, listed
-from softdeep.regions.formats.stored import (
-    MARKS,
-    SPIN_MARK,
-    VERSION_MARK,
-    check_format,
-    from_texts,
-    whole_numbers,
+from softdeep import files
+from softdeep.files import Array, InputError, NumberReader, Numbers, remedy, shown
+from softdeep.regions import machines
+from softdeep.regions.arrays import as_floats_if_equal, to_array
+from softdeep.regions.formats.stored import check_format, from_texts, named_blocks, whole_numbers
+from softdeep.regions.machines import Machine, Pair
+
+WeightNames = str | Sequence[str] | Mapping[Pair, str]
+_MATRICES = ("vishid", "hidpen", "hidpen2", "hidtop", "labpen", "labtop")
+
+
+@dataclass(frozen=True)
+class Layout:
+    """The names of the blocks and of the biases, and which layer a block's rows are, if known."""
+
+    weights: dict[Pair, str]
+    biases: list[str]
+    rows: str | None
+
+    @classmethod
+    def named(cls, weights: WeightNames, biases: Sequence[str], rows: str | None) -> "Layout":
+        """Return the layout that a user describes, or refuse it."""
+        if rows not in (None, "lower", "higher"):
+            raise InputError(f"rows must be 'lower' or 'higher', got {shown(rows)}")
+        if isinstance(weights, Mapping):
+            layers = (1,) * (machines.MAX_HIDDEN_LAYERS + 1)
+            pairs = [machines.checked_pair(key, layers) for key in weights]
+            blocks = dict(zip(pairs, _names(list(weights.values()), "weights"), strict=True))
+        else:
+            blocks = {(l + 1, l): name for l, name in enumerate(_names(weights, "weights"))}
+        return cls(blocks, _names(biases, "biases"), rows)
+
+    @classmethod
+    def own(cls, machine: Machine) -> "Layout":
+        """Return softdeep's names for the parts of a machine."""
+        weights = {(k, l): f"weights_{k}_{l}" for k, l in machine.weights}
+        return cls(weights, [f"biases_{k}" for k in range(len(machine.layers))], "higher")
+
+    @property
+    def names(self) -> list[str]:
+        """The names of the weights, then those of the biases."""
+        return [*self.weights.values(), *self.biases]
+
+    def holds(self, machine: Machine) -> bool:
+        """Return whether every parameter of `machine` has a place here."""
+        unnamed = (w for pair, w in machine.weights.items() if pair not in self.weights)
+        return len(self.biases) == len(machine.layers) and not any(w.any() for w in unnamed)
+
+    def check_names(self, machine: Machine) -> None:
+        """Refuse names under which a part of `machine` would be lost."""
+        for pair in self.weights:
+            machines.checked_pair(pair, machine.layers)
+        if not self.holds(machine):
+            raise InputError(
+                f"this machine needs names for {len(machine.layers)} vectors of biases and for the "
+                f"blocks {shown(list(machine.weights))}"
+            )
+        if len({*self.names, *files.MARKS}) < len(self.names) + len(files.MARKS):
+            raise InputError(f"each array needs a name of its own, got {shown(self.names)}")
+
+
+def _names(names: object, what: str) -> list[str]:
+    if isinstance(names, str):
+        return [names]
+    if not isinstance(names, Sequence) or not all(isinstance(name, str) for name in names):
+        raise InputError(f"{what} must give the names of arrays, got {shown(names)}")
+    return list(names)
+
+
+# As the programs of Salakhutdinov and Hinton save them.
+MATLAB_RBM = Layout({(1, 0): "vishid"}, ["visbiases", "hidbiases"], "lower")
+MATLAB_DBM = Layout(
+    {(1, 0): "vishid", (2, 1): "hidpen"}, ["visbiases", "hidbiases", "penbiases"], "lower"
 )
-from softdeep.regions.machines.layers import Pair
-from softdeep.regions.machines.machine import Machine, check_machine
-from softdeep.regions.machines.matrix import from_matrix
-from softdeep.regions.machines.rounding import in_floats
-from softdeep.regions.machines.spins import from_spins, to_spins
-from softdeep.regions.scalars import NumberReader, shown
+SKLEARN = Layout({(1, 0): "components_"}, ["intercept_visible_", "intercept_hidden_"], "higher")
+
+_KNOWN = (
+    MATLAB_DBM,
+    MATLAB_RBM,
+    Layout({(1, 0): "vishid"}, ["visbiases", "hidrecbiases"], "lower"),
+    Layout({(1, 0): "hidpen"}, ["hidgenbiases", "penrecbiases"], "lower"),
+    SKLEARN,
+)
+
+
+def known_layout(arrays: Mapping[str, Numbers]) -> Layout:
+    """Return the layout that these names belong to, or say how to describe it."""
+    if "biases_0" in arrays:
+        return _own_layout([name for name in arrays if isinstance(name, str)])
+    for layout in _KNOWN:
+        if all(name in arrays for name in layout.names):
+            _check_nothing_is_lost(layout, arrays)
+            return layout
+    if "checkpoint" in arrays and "chains" in arrays:
+        raise InputError(
+            "this is a training checkpoint", remedy("open it with {}", "learning.load_checkpoint")
+        )
+    raise InputError(
+        f"these arrays are in no layout that softdeep knows: {listed(arrays)}",
+        remedy("name them with {} and {}", ("weights", "W"), ("biases", ["VISIBLE", "HIDDEN"])),
+    )
+
+
+def _own_layout(names: list[str]) -> Layout:
+    ours = [name for name in names if name.lower().startswith(("weights_", "biases_"))]
+    biases = [f"biases_{k}" for k in range(sum(name.startswith("biases_") for name in ours))]
+    blocks = {}
+    for name in sorted(set(ours).difference(biases)):
+        if not (match := re.fullmatch(r"weights_(\d+)_(\d+)", name)):
+            raise InputError(f"{shown(name)} is not weights_k_l, or biases_k for k = 0, 1, …")
+        blocks[f"{match[1]},{match[2]}"] = name
+    return Layout.named(named_blocks(blocks), biases, "higher")
+
+
+def _check_nothing_is_lost(layout: Layout, arrays: Mapping[str, Numbers]) -> None:
+    for name in _MATRICES:
+        if name in arrays and name not in layout.names:
+            what = (
+                "links label units, of which just one is on; a Machine has no such units"
+                if name.startswith("lab")
+                else "is another layer of weights, and its biases are not those of a DBM"
+            )
+            raise InputError(
+                f"{name!r} {what}",
+                remedy(
+                    "to take the machine without it, which has another distribution, "
+                    "say {}, {} and {}",
+                    ("weights", list(layout.weights.values())),
+                    ("biases", layout.biases),
+                    ("rows", layout.rows),
+                ),
+            )
+
+
+def listed(arrays: Mapping[str, Numbers]) -> str:
+    """Return the names and shapes of some arrays, for a message."""
+    names = [name for name in arrays if name not in files.MARKS]
+    entries = [
+        f"{name!r:.80} {getattr(arrays[name], 'shape', '')}".strip() for name in islice(names, 12)
+    ]
+    return ", ".join(entries + [f"and {len(names) - 12} more"] * (len(names) > 12)) or "none"
 
 
 def from_arrays(
@@ -38,6 +164,8 @@ def from_arrays(
 
     Parameters
     ----------
+    arrays
+        The arrays, by name.
     weights
         The name of an RBM's matrix; or a DBM's names, from the visible layer up; or a name for
         each block ``(k, l)``.
@@ -48,6 +176,11 @@ def from_arrays(
         is needed where the shapes allow both.
     spins
         Whether the parameters are those of ±1 units.
+
+    Returns
+    -------
+    Machine
+        In floats if the arrays are.
 
     Examples
     --------
@@ -72,25 +205,39 @@ def to_arrays(
     By default they are ``weights_k_l``, whose rows are the higher layer k, and ``biases_k``.
     Numbers are rounded only if `dtype` says to what, ``"float64"`` or ``"float32"``.
 
+    Parameters
+    ----------
+    machine
+        Any machine.
+    weights, biases, rows, spins
+        As in `from_arrays`.
+    dtype
+        The float type to round to, if any.
+
+    Returns
+    -------
+    dict
+        An array for each name.
+
     Examples
     --------
     >>> from softdeep.regions import rbm
     >>> to_arrays(rbm([[1, 2]]), weights="W", biases=["a", "b"], rows="lower")["W"].tolist()
     [[1.0], [2.0]]
     """
-    check_machine(machine)
+    machines.check_machine(machine)
     own = Layout.own(machine)
     layout = Layout.named(
         own.weights if weights is None else weights, own.biases if biases is None else biases, rows
     )
     if weights is None and rows == "lower":
-        raise InputError("weights_k_l has the higher layer as rows; to transpose it, rename it")
+        raise InputError("weights_k_l has the higher layer as rows", "to transpose it, rename it")
     layout.check_names(machine)
     if spins:
-        parameters = to_spins(machine)
+        parameters = machines.to_spins(machine)
         # Here the type only carries the numbers.
         machine = Machine(machine.layers, parameters.weights, parameters.biases)
-    floats = in_floats(machine, dtype)
+    floats = machines.in_floats(machine, dtype)
     blocks = {name: floats.weights[pair] for pair, name in layout.weights.items()}
     arrays = {name: (w.T if rows == "lower" else w).copy() for name, w in blocks.items()}
     return arrays | {name: b.copy() for name, b in zip(layout.biases, floats.biases, strict=True)}
@@ -110,10 +257,10 @@ class Naming:
         """Return the machine, and notes on what was left out."""
         if not isinstance(arrays, Mapping):
             raise InputError(f"expected a dict of arrays, got {shown(arrays)}")
-        marks = {m: whole_numbers(np.asarray(arrays[m]), m) for m in MARKS if m in arrays}
-        for version in marks.get(VERSION_MARK, []):
+        marks = {m: whole_numbers(np.asarray(arrays[m]), m) for m in files.MARKS if m in arrays}
+        for version in marks.get(files.VERSION_MARK, []):
             check_format(version)
-        spins = self.spins or marks.get(SPIN_MARK) == [1]
+        spins = self.spins or marks.get(files.SPIN_MARK) == [1]
         layout = self._layout(arrays)
         found = _taken(arrays, layout.names)
         vectors = [_vector(found[name], name) for name in layout.biases]
@@ -121,7 +268,7 @@ class Naming:
             if len(layout.weights) != 1 or len(vectors) > 1:
                 raise InputError("a full matrix is one array of weights and at most one of biases")
             matrix, bias = found[layout.names[0]], vectors[0] if vectors else None
-            machine = from_matrix(matrix, bias, visible=self.visible, spins=spins)
+            machine = machines.from_matrix(matrix, bias, visible=self.visible, spins=spins)
         else:
             blocks = {
                 pair: _oriented(found[name], name, pair, layout, vectors)
@@ -129,11 +276,13 @@ class Naming:
             }
             vectors = vectors or _zero_biases(blocks)
             machine = (
-                from_spins(blocks, vectors)
+                machines.from_spins(blocks, vectors)
                 if spins
                 else Machine(map(len, vectors), blocks, vectors)
             )
-        unused = {name: a for name, a in arrays.items() if name not in found and name not in MARKS}
+        unused = {
+            name: a for name, a in arrays.items() if name not in found and name not in files.MARKS
+        }
         notes = [f"these arrays are not used: {listed(unused)}"] if unused else []
         return machine, notes + ["no biases are named, so they are zero"] * (not layout.biases)
 
@@ -143,7 +292,10 @@ class Naming:
         if self.biases is None and len(arrays) == 1 and (self.rows or self.visible is not None):
             return Layout.named(list(arrays), [], self.rows)
         if self.biases is not None or self.rows is not None or self.visible is not None:
-            raise InputError(f"name the weights too, with --weights; there are {listed(arrays)}")
+            raise InputError(
+                f"the weights are not named; there are {listed(arrays)}",
+                remedy("name the weights too, with {}", ("weights", None)),
+            )
         return known_layout(arrays)
 
 
@@ -195,7 +347,8 @@ def _oriented(array: Array, name: str, pair: Pair, layout: Layout, vectors: list
     if len(readings) == 2 and not np.array_equal(array, array.T):
         raise InputError(
             f"the rows of {shown(name)}, of shape {array.shape}, may be layer {pair[1]} or layer "
-            f"{pair[0]}; say --rows lower or --rows higher"
+            f"{pair[0]}",
+            remedy("say {} or {}", ("rows", "lower"), ("rows", "higher")),
         )
     return next(iter(readings.values()))
 
@@ -203,6 +356,6 @@ def _oriented(array: Array, name: str, pair: Pair, layout: Layout, vectors: list
 def _zero_biases(blocks: Mapping[Pair, Array]) -> list[Array]:
     sizes = {k: n for pair, w in blocks.items() for k, n in zip(pair, w.shape, strict=True)}
     if not sizes or max(sizes) >= len(sizes):
-        raise InputError("the weights do not give the size of every layer; name the biases too")
+        raise InputError("the weights do not give the size of every layer", "name the biases too")
     dtype = next(iter(blocks.values())).dtype
     return [np.zeros(sizes[k], dtype) for k in range(len(sizes))]

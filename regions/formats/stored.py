@@ -1,24 +1,23 @@
-"""What the machine formats share: the version, block names, and numbers as text."""
+"""What softdeep's own formats share, and its layout of a machine in an .npz file."""
 
 import re
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
-from softdeep.regions.arrays import Array
-from softdeep.regions.errors import InputError, TooLargeError
-from softdeep.regions.machines.layers import MAX_HIDDEN_LAYERS, Pair
-from softdeep.regions.scalars import MAX_DIGITS, Exact, NumberReader, format_number, shown
+from softdeep import files
+from softdeep.files import Array, Exact, InputError, NumberReader, TooLargeError, shown
+from softdeep.regions.arrays import is_exact
+from softdeep.regions.machines import MAX_HIDDEN_LAYERS, Machine, Pair, checked_layers
 
 FORMAT = 1
-# A file in another program's layout has these beside its arrays: the format, and 1 for ±1 units.
-VERSION_MARK, SPIN_MARK = MARKS = "softdeep_format", "softdeep_spins"
 
 
 def check_format(version: object) -> None:
     """Refuse a format version that this release cannot read."""
     if type(version) is int and version > FORMAT:
-        raise InputError(f"format {shown(version)} is newer than this softdeep reads; upgrade it")
+        raise InputError(f"format {shown(version)} is newer than this softdeep reads", "upgrade it")
     if type(version) is not int or version != FORMAT:
         raise InputError(f'"format" must be {FORMAT}, got {shown(version)}')
 
@@ -39,10 +38,10 @@ def named_blocks(blocks: dict[str, Any]) -> dict[Pair, Any]:
 
 def as_text(number: Exact) -> str:
     """Return an exact number as text that can be read back."""
-    text = format_number(number)
-    if len(text) > MAX_DIGITS:
+    text = files.format_number(number)
+    if len(text) > files.MAX_DIGITS:
         raise TooLargeError(
-            f"a number of {len(text):,} characters cannot be saved; files take {MAX_DIGITS:,}"
+            f"a number of {len(text):,} characters cannot be saved; files take {files.MAX_DIGITS:,}"
         )
     return text
 
@@ -67,3 +66,43 @@ def whole_numbers(array: Array, name: str) -> list[Any]:
     if array.size > MAX_HIDDEN_LAYERS + 1:
         raise TooLargeError(f"{name!r} has {array.size:,} numbers, which is far too many")
     return [int(x) if type(x) is float and x.is_integer() else x for x in array.ravel().tolist()]
+
+
+def to_stored(machine: Machine) -> dict[str, Array]:
+    """Return floats as they are, and exact numbers as int64 or, failing that, as text."""
+    arrays = {"format": np.array(FORMAT), "layers": np.array(machine.layers)}
+    arrays |= {f"weights_{k}_{l}": _stored(block) for (k, l), block in machine.weights.items()}
+    return arrays | {f"biases_{k}": _stored(vector) for k, vector in enumerate(machine.biases)}
+
+
+def _stored(array: Array) -> Array:
+    if not is_exact(array):
+        return array
+    if all(isinstance(number, int) and abs(number) < 2**63 for number in array.flat):
+        return array.astype(np.int64)
+    return as_texts(array)
+
+
+def is_stored(arrays: Mapping[str, Array]) -> bool:
+    """Return whether these arrays claim to be in this layout."""
+    return "format" in arrays and ("layers" in arrays or "biases_0" in arrays)
+
+
+def from_stored(stored: Mapping[str, Array]) -> Machine:
+    """Return the machine that `to_stored` gave these arrays for."""
+    arrays, reader = dict(stored), NumberReader()
+
+    def take(name: str) -> Any:
+        if name not in arrays:
+            raise InputError(f"the array {name!r} is missing; is this a machine saved by softdeep?")
+        return from_texts(arrays.pop(name), name, reader)
+
+    version = whole_numbers(take("format"), "format")
+    check_format(version[0] if len(version) == 1 else version)
+    layers = checked_layers(whole_numbers(take("layers"), "layers"))
+    biases = [take(f"biases_{k}") for k in range(len(layers))]
+    for name in arrays:
+        if not re.fullmatch(r"weights_\d+_\d+", name):
+            raise InputError(f"unknown array {shown(name)}")
+    blocks = {name.removeprefix("weights_").replace("_", ","): take(name) for name in list(arrays)}
+    return Machine(layers, named_blocks(blocks), biases)

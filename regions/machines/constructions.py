@@ -2,12 +2,17 @@
 
 import numpy as np
 
-from softdeep.regions.arrays import Array, Numbers, read_only, to_array, to_floats
-from softdeep.regions.errors import InputError, TooLargeError
-from softdeep.regions.machines.architecture import Architecture, check_architecture
-from softdeep.regions.machines.layers import Pair, check_depth, checked_layers
+from softdeep import files
+from softdeep.files import Array, InputError, Numbers, Seed, TooLargeError, shown
+from softdeep.regions.arrays import read_only, to_array, to_floats
+from softdeep.regions.machines.architecture import (
+    Architecture,
+    Pair,
+    check_architecture,
+    check_depth,
+    checked_layers,
+)
 from softdeep.regions.machines.machine import Machine, unchecked_machine
-from softdeep.regions.scalars import Seed, generator, shown, to_exact, whole_number
 
 MAX_EXACT_WEIGHTS = 5_000_000
 MAX_EXACT_BITS = 8_000_000_000
@@ -15,6 +20,18 @@ MAX_EXACT_BITS = 8_000_000_000
 
 def rbm(weights: Numbers, visible_bias: Numbers = None, hidden_bias: Numbers = None) -> Machine:
     """Return the RBM with `weights` of shape (n_hidden, n_visible); biases default to zero.
+
+    Parameters
+    ----------
+    weights
+        Of shape (n_hidden, n_visible).
+    visible_bias, hidden_bias
+        Vectors, which default to zero.
+
+    Returns
+    -------
+    Machine
+        In floats if every number is one, and otherwise exact.
 
     Examples
     --------
@@ -40,11 +57,18 @@ def gbm(depth: int, *, rescaled: bool = False, beta: Numbers = 1) -> Machine:
 
     Parameters
     ----------
+    depth
+        L, the number of hidden layers.
     rescaled
         Substitute 2^L v − 1 for v, which cuts [0, 1] into 2^L equal regions. The paper rescales
         for its figures but does not say how; this substitution is ours.
     beta
         A positive factor on the energy. It moves no region, but F shows them only from about 16.
+
+    Returns
+    -------
+    Machine
+        With one unit in each layer.
 
     Examples
     --------
@@ -64,17 +88,33 @@ def bundle(
 ) -> Machine:
     """Return Theorem 11's sDBM: M = `width` copies of gBM(L) side by side, with L = `depth`.
 
-    Copy i is visible unit i and unit i of every hidden layer. `n_visible` defaults to M; further
-    visible units stay unconnected. `rescaled` and `beta` are as in `gbm`.
+    Copy i is visible unit i and unit i of every hidden layer. Further visible units stay
+    unconnected.
+
+    Parameters
+    ----------
+    width, depth
+        M and L.
+    n_visible
+        At least M, which is the default.
+    rescaled, beta
+        As in `gbm`.
+
+    Returns
+    -------
+    Machine
+        Exact, with 2^(ML) regions.
 
     Examples
     --------
     >>> bundle(2, 3, rescaled=True, beta=16)
     <Machine sdbm (2, 2, 2, 2), exact>
     """
-    width, depth = whole_number(width, "width", least=1), whole_number(depth, "depth")
-    n_visible = width if n_visible is None else whole_number(n_visible, "n_visible", least=width)
-    factor = to_exact(beta, "beta")
+    width, depth = files.whole_number(width, "width", least=1), files.whole_number(depth, "depth")
+    n_visible = (
+        width if n_visible is None else files.whole_number(n_visible, "n_visible", least=width)
+    )
+    factor = files.to_exact(beta, "beta")
     if factor <= 0:
         raise InputError(f"beta must be positive, got {shown(beta)}")
     check_depth(depth)
@@ -115,13 +155,23 @@ def general_position_rbm(n_visible: int, n_hidden: int) -> Machine:
     Hidden unit t = 1, …, N1 has weights (1, t, …, t^(N0−1)) and bias t^N0. Every minor that could
     spoil general position is then a Vandermonde determinant, and so is not zero.
 
+    Parameters
+    ----------
+    n_visible, n_hidden
+        N0 and N1.
+
+    Returns
+    -------
+    Machine
+        Exact.
+
     Examples
     --------
     >>> general_position_rbm(2, 3).weights[1, 0].tolist()
     [[1, 1], [1, 2], [1, 3]]
     """
-    n_visible = whole_number(n_visible, "n_visible", least=1)
-    n_hidden = whole_number(n_hidden, "n_hidden")
+    n_visible = files.whole_number(n_visible, "n_visible", least=1)
+    n_hidden = files.whole_number(n_hidden, "n_hidden")
     if n_hidden == 0:
         return Machine((n_visible,))
     _check_size(n_visible * n_hidden, n_visible * n_hidden.bit_length())
@@ -147,16 +197,30 @@ def random_machine(
     They are normal floats with standard deviation `scale` or, with `integers`, exact and uniform
     on −`scale`, …, `scale`.
 
+    Parameters
+    ----------
+    architecture
+        The layers, and the links that get a weight.
+    scale, integers
+        The size and the kind of the numbers.
+    rng
+        A seed or a NumPy Generator.
+
+    Returns
+    -------
+    Machine
+        The same for the same seed.
+
     Examples
     --------
     >>> random_machine(Architecture((2, 4, 4), "dbm"), rng=0)
     <Machine dbm (2, 4, 4), float64>
     """
     check_architecture(architecture)
-    spread = whole_number(scale, "scale") if integers else to_exact(scale, "scale")
+    spread = files.whole_number(scale, "scale") if integers else files.to_exact(scale, "scale")
     if spread < 0 or (integers and spread >= 2**63):
         raise InputError(f"scale must be at least 0, and for integers below 2^63: {shown(scale)}")
-    random = generator(rng)
+    random = files.generator(rng)
 
     def draw(shape: tuple[int, ...]) -> Array:
         if integers:

@@ -6,7 +6,7 @@ from typing import Any
 import networkx as nx
 import numpy as np
 
-from softdeep.regions.arrays import Array
+from softdeep.files import Array
 from softdeep.regions.machines.machine import Machine, check_machine
 
 Unit = tuple[int, int]
@@ -18,7 +18,15 @@ _EXACT_NODES = 40
 def to_networkx(machine: Machine) -> nx.Graph:
     """Return the graph with a node ``(layer, index)`` a unit, and an edge a non-zero weight.
 
-    Nodes carry ``layer`` and ``bias``, and edges carry ``weight``.
+    Parameters
+    ----------
+    machine
+        Any machine.
+
+    Returns
+    -------
+    networkx.Graph
+        Nodes carry ``layer`` and ``bias``, and edges carry ``weight``.
 
     Examples
     --------
@@ -41,6 +49,16 @@ def to_networkx(machine: Machine) -> nx.Graph:
 
 def independent_parts(machine: Machine) -> list[list[Unit]]:
     """Return the sets of units, visible ones included, that no weight joins to each other.
+
+    Parameters
+    ----------
+    machine
+        Any machine.
+
+    Returns
+    -------
+    list
+        For each part, a sorted list of ``(layer, index)``.
 
     Examples
     --------

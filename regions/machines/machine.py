@@ -6,11 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from softdeep.regions.arrays import Array, Numbers, exactly, is_exact, read_only, to_array
-from softdeep.regions.errors import InputError
-from softdeep.regions.machines.architecture import Architecture
-from softdeep.regions.machines.layers import Pair, check_shape, checked_layers, checked_pair
-from softdeep.regions.scalars import shown, to_exact, whole_number
+from softdeep import files
+from softdeep.files import Array, InputError, Numbers, TooLargeError, remedy, shown
+from softdeep.regions import display
+from softdeep.regions.arrays import as_floats_if_equal, exactly, is_exact, read_only, to_array
+from softdeep.regions.machines import architecture
+from softdeep.regions.machines.architecture import Architecture, Pair
+
+_UNITS_SHOWN = 20
 
 
 class _Blocks(Mapping[Pair, Array]):
@@ -23,7 +26,7 @@ class _Blocks(Mapping[Pair, Array]):
         if pair in self._blocks:
             return self._blocks[pair]
         try:
-            k, l = checked_pair(pair, self._layers)
+            k, l = architecture.checked_pair(pair, self._layers)
         except InputError as error:
             raise KeyError(str(error)) from None
         return read_only(np.zeros((self._layers[k], self._layers[l]), dtype=self._dtype))
@@ -84,7 +87,7 @@ class Machine:
         weights: Mapping[Pair, Numbers] | None = None,
         biases: Iterable[Numbers] | None = None,
     ) -> None:
-        sizes = checked_layers(layers)
+        sizes = architecture.checked_layers(layers)
         blocks = _checked_weights({} if weights is None else weights, sizes)
         vectors = [] if biases is None else _checked_biases(biases, sizes)
         dtype = np.result_type(
@@ -136,7 +139,9 @@ class Machine:
         vector, or maps the layers to change to theirs.
         """
         _check_mapping({} if weights is None else weights)
-        changes = {checked_pair(key, self.layers): w for key, w in (weights or {}).items()}
+        changes = {
+            architecture.checked_pair(key, self.layers): w for key, w in (weights or {}).items()
+        }
         blocks = {pair: w for pair, w in {**self.weights, **changes}.items() if w is not None}
         if isinstance(biases, Mapping):
             named = {self._layer(k): vector for k, vector in biases.items()}
@@ -145,7 +150,7 @@ class Machine:
 
     def scale(self, factor: Numbers) -> "Machine":
         """Return the machine with energy `factor` × E; exact stays exact, and float stays float."""
-        exact = to_exact(factor, "factor")
+        exact = files.to_exact(factor, "factor")
         with np.errstate(over="ignore"):
             multiplier = exact if self.exact else float(exact)
             blocks = {pair: w * multiplier for pair, w in self.weights.items()}
@@ -170,20 +175,20 @@ class Machine:
             k, l = max(layer, other), min(layer, other)
             if other in links or (k, l) in blocks:
                 new = links.get(other, np.zeros(size, dtype))
-                check_shape(new.shape, (size,), f"weights[{other}]")
+                architecture.check_shape(new.shape, (size,), f"weights[{other}]")
                 old = blocks.get((k, l), np.zeros((sizes[k], sizes[l]), dtype))
                 blocks[k, l] = (
                     _joined(old, new[None]) if k == layer else _joined(old.T, new[None]).T
                 )
         new_bias = np.zeros((), dtype) if bias is None else to_array(bias, "bias")
-        check_shape(new_bias.shape, (), "bias")
+        architecture.check_shape(new_bias.shape, (), "bias")
         biases[layer] = _joined(biases[layer], new_bias[None])
         return Machine(map(len, biases), blocks, biases)
 
     def drop_unit(self, layer: int, index: int) -> "Machine":
         """Return a copy without that unit. A hidden layer goes with its last unit."""
         layer = self._layer(layer)
-        if whole_number(index, "index") >= self.layers[layer]:
+        if files.whole_number(index, "index") >= self.layers[layer]:
             raise InputError(f"layer {layer} has units 0 to {self.layers[layer] - 1}, got {index}")
         if layer == 0 and self.n_visible == 1:
             raise InputError("the only visible unit cannot be dropped")
@@ -200,7 +205,7 @@ class Machine:
 
     def _layer(self, layer: int, *, may_be_new: bool = False) -> int:
         last = len(self.layers) - 1 + may_be_new
-        if whole_number(layer, "layer") > last:
+        if files.whole_number(layer, "layer") > last:
             raise InputError(f"layer must be between 0 and {last}, got {layer}")
         return int(layer)
 
@@ -219,7 +224,6 @@ class Machine:
         return Machine, (self.layers, dict(self.weights), self.biases)
 
     def _repr_html_(self) -> str:
-        from softdeep.regions.display import machine_html
 
         return machine_html(self)
 
@@ -259,7 +263,7 @@ def _checked_weights(weights: Mapping[Pair, Numbers], sizes: tuple[int, ...]) ->
     _check_mapping(weights)
     blocks = {}
     for key, values in weights.items():
-        k, l = checked_pair(key, sizes)
+        k, l = architecture.checked_pair(key, sizes)
         blocks[k, l] = _of_shape(values, (sizes[k], sizes[l]), f"weights[{k}, {l}]")
     return blocks
 
@@ -279,7 +283,72 @@ def _checked_biases(biases: Iterable[Numbers], sizes: tuple[int, ...]) -> list[A
 def _of_shape(values: Numbers, shape: tuple[int, ...], name: str) -> Array:
     if isinstance(values, np.ndarray) and values.dtype != object:
         # An exact copy of a wrong array could be eight times its size.
-        check_shape(values.shape, shape, name)
+        architecture.check_shape(values.shape, shape, name)
     array = to_array(values, name)
-    check_shape(array.shape, shape, name)
+    architecture.check_shape(array.shape, shape, name)
     return array
+
+
+def in_floats(machine: Machine, dtype: str | None) -> Machine:
+    """Return `machine` rounded to `dtype`. Without one, return an equal machine or refuse."""
+    if dtype not in (None, "float32", "float64"):
+        raise InputError(f"dtype must be 'float32' or 'float64', got {shown(dtype)}")
+    arrays = [*machine.biases, *machine.weights.values()]
+    if dtype is not None:
+        with np.errstate(over="ignore", under="ignore"):
+            arrays = [files.approximately(array).astype(dtype) for array in arrays]
+        if not all(np.isfinite(array).all() for array in arrays):
+            raise TooLargeError(f"a parameter of this machine is past the range of {dtype}")
+    elif machine.exact:
+        arrays = as_floats_if_equal(arrays, np.float64)
+        if arrays[0].dtype == object:
+            raise InputError(
+                "floats cannot hold these parameters exactly, and rounding can change a count",
+                remedy("say {} to round them", ("dtype", "float64")),
+                "save the machine as plain .json or .npz",
+            )
+    depth = len(machine.layers)
+    blocks = dict(zip(machine.weights, arrays[depth:], strict=True))
+    return Machine(machine.layers, blocks, arrays[:depth])
+
+
+def machine_html(machine: Machine) -> str:
+    """Return a table of every bias and weight or, for a large machine, of each block's range."""
+    numbers = "exact" if machine.exact else str(machine.biases[0].dtype)
+    title = f"{display.KIND_NAMES[machine.architecture.kind]} with layers {machine.layers}"
+    if sum(machine.layers) > _UNITS_SHOWN:
+        arrays = [(f"weights[{k}, {l}]", block) for (k, l), block in machine.weights.items()]
+        arrays += [(f"biases[{k}]", vector) for k, vector in enumerate(machine.biases)]
+        rows = [[name, *_summary(array)] for name, array in arrays[: 3 * display.ROWS_SHOWN]]
+        head = ["", "shape", "non-zero", "least", "greatest"]
+        return display.card_html(
+            title,
+            numbers,
+            display.table_html(head, rows),
+            display.rest_text(len(arrays) - len(rows)),
+        )
+    units = [(k, i) for k, size in enumerate(machine.layers) for i in range(size)]
+    lower = [(l, j) for l, j in units if l < len(machine.layers) - 1]
+    rows = [
+        [
+            display.unit_name(k, i),
+            display.number_text(machine.biases[k][i]),
+            *(
+                display.number_text(machine.weights[k, l][i, j])
+                if (k, l) in machine.weights
+                else ""
+                for l, j in lower
+            ),
+        ]
+        for k, i in units
+    ]
+    return display.card_html(
+        title,
+        numbers,
+        display.table_html(["", "bias", *(display.unit_name(*unit) for unit in lower)], rows),
+    )
+
+
+def _summary(array: Array) -> list[str]:
+    shape, ends = " × ".join(map(str, array.shape)), (array.min(), array.max())
+    return [shape, f"{np.count_nonzero(array):,}", *map(display.number_text, ends)]

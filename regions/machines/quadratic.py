@@ -6,9 +6,9 @@ from functools import cached_property
 
 import numpy as np
 
-from softdeep.regions.arrays import Array, integer_product, over_one_denominator
-from softdeep.regions.errors import TooLargeError
-from softdeep.regions.machines.layers import MAX_WEIGHTS, layer_slices
+from softdeep.files import Array, TooLargeError
+from softdeep.regions.arrays import integer_product, layer_slices, over_one_denominator
+from softdeep.regions.machines.architecture import MAX_WEIGHTS
 from softdeep.regions.machines.machine import Machine
 
 MAX_COUPLED_UNITS = 10_000

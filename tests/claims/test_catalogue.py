@@ -1,18 +1,17 @@
 """The claims pass, and they fail when a fault is planted."""
 
 import math
-import pickle
+import subprocess
+import sys
 from dataclasses import replace
 from fractions import Fraction
-from pathlib import Path
 from unittest import mock
 
 import pytest
-from hypothesis.internal.conjecture import providers
 
 from softdeep import proofs, regions
 from softdeep.proofs import registry
-from softdeep.proofs.claims import audit
+from softdeep.proofs.claims import shared
 from softdeep.proofs.universality import construction
 from softdeep.regions.counting import reference
 from softdeep.regions.machines import constructions
@@ -25,34 +24,38 @@ def test_each_claim_gets_its_recorded_verdict(claim_id):
     assert result.verdict == result.claim.recorded
 
 
-SAMPLED = [
-    pytest.param(check.cases, id=claim.id)
-    for claim in proofs.catalogue().values()
-    for check in claim.checks
-    if isinstance(check, proofs.Sampled)
-]
+DRAW_TWICE = """
+import pickle
+from softdeep import proofs
+
+def drawn(cases):
+    seen = []
+    proofs.falsify(lambda case: seen.append(pickle.dumps(case)) is None, cases, examples=40)
+    return seen
+
+def everything():
+    checks = [(c.id, check) for c in proofs.catalogue().values() for check in c.checks]
+    sampled = [(name, check.cases) for name, check in checks if check.kind == "sampled"]
+    return [(name, drawn(cases)) for name, cases in [*sampled, ("control", control)]]
+
+control = proofs.strategies.st.lists(proofs.strategies.st.integers(-200, 200), min_size=20)
+before = everything()
+import constants
+print(*(name for (name, first), (_, second) in zip(before, everything()) if first != second))
+"""
 
 
-@pytest.mark.parametrize("cases", SAMPLED)
-def test_a_seed_draws_the_same_cases_whichever_modules_are_loaded(cases):
-    def drawn(**constants):
-        seen = []
-        pool = providers.Constants(**constants)
-        with (
-            mock.patch.object(providers, "_get_local_constants", return_value=pool),
-            mock.patch.object(providers, "CONSTANTS_CACHE", {}),
-        ):
-            proofs.falsify(lambda case: seen.append(pickle.dumps(case)) is None, cases, examples=40)
-        return seen
-
-    # Hypothesis takes from a module's source no integer under 100 in size.
-    assert drawn() == drawn(integers={100, -100}, floats={0.5})
+def test_a_seed_draws_the_same_cases_whichever_modules_are_loaded(tmp_path):
+    # Hypothesis takes constants from a loaded module's source, but no integer under 100 in size.
+    numbers = [0.5, *range(100, 200), *range(-200, -99)]
+    (tmp_path / "constants.py").write_text(f"NUMBERS = {numbers}")
+    command = [sys.executable, "-c", DRAW_TWICE]
+    run = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
+    assert run.stdout.split() == ["control"]
 
 
-def test_every_claim_module_is_in_the_catalogue():
-    folder = Path(audit.__file__).parent
-    modules = [path for path in folder.glob("*/*.py") if "\nCLAIM = " in path.read_text("utf-8")]
-    assert len(modules) == len(proofs.catalogue())
+def test_every_claim_that_is_defined_is_in_the_catalogue():
+    assert registry.defined_claims() == proofs.catalogue()
 
 
 def test_the_numbered_claims_are_on_space_and_have_a_box_and_a_cube_version():
@@ -79,7 +82,7 @@ def with_pairs_doubled_in_the_energy():
     energy = regions.energy
 
     def faulty(machine, v, state):
-        return energy(audit.with_couplings_times(machine, 2, visible=2), v, state)
+        return energy(shared.with_couplings_times(machine, 2, visible=2), v, state)
 
     return mock.patch.object(regions, "energy", faulty)
 
@@ -107,7 +110,7 @@ def touching_pieces_too(machine, true):
 
 
 def duplicates_too(machine, true):
-    states = audit.hidden_states(machine)
+    states = shared.hidden_states(machine)
     heights = [regions.energy(machine, region.witness, states) for region in true.regions]
     return sum(int((row == row.min()).sum()) for row in heights)
 

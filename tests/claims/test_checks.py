@@ -6,9 +6,8 @@ from hypothesis import strategies as st
 
 from softdeep import proofs, regions
 from softdeep.proofs import Certified, Claim, Counterexample, Exhaustive, Sampled
-from softdeep.proofs.checks.cases import Bracketed, Observed
-from softdeep.proofs.checks.evidence import Argued
-from softdeep.proofs.checks.symbolic import Equal, Greater, Let, Symbolic
+from softdeep.proofs.checks import Argued, Bracketed, Observed
+from softdeep.proofs.symbolic import Equal, Greater, Let, Symbolic
 
 TRUE, FALSE = (Sampled("", st.integers(0, 99), lambda n, k=k: n < k) for k in (100, 7))
 STANDS, FALLS = (Counterexample("", lambda x=x: (x, "")) for x in (True, False))

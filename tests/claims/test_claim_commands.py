@@ -8,10 +8,9 @@ import pytest
 
 from softdeep import regions
 from softdeep.cli import main
-from softdeep.cli.claims.verify import verify
-from softdeep.proofs import claim, registry
-from softdeep.proofs.checks import evidence
-from softdeep.proofs.tabular import format_table
+from softdeep.cli.verify import verify
+from softdeep.files.tables.formatting import format_table
+from softdeep.proofs import checks, claim, registry
 
 
 @pytest.fixture
@@ -30,7 +29,7 @@ def test_the_filters_offer_what_the_catalogue_has():
     choices = {p.name: list(p.type.choices) for p in verify.params if hasattr(p.type, "choices")}
     assert choices["topic"] == list(registry.TOPICS)
     assert choices["verdict"] == list(claim.VERDICTS)
-    assert choices["evidence"] == list(evidence.KINDS)
+    assert choices["evidence"] == list(checks.KINDS)
 
 
 def test_filters_combine(run):

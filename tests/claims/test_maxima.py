@@ -14,8 +14,8 @@ from softdeep.proofs import strategies
 from softdeep.regions import Architecture, InputError, TooLargeError, search, upper_bound
 from softdeep.regions.counting import reference
 from softdeep.regions.extremes import fitting
+from softdeep.regions.extremes.bounds import LinkGraph
 from softdeep.regions.extremes.starts import copying_dbm, counting_sdbm
-from softdeep.regions.extremes.wiring import Wiring
 
 
 def count(machine):
@@ -153,9 +153,9 @@ def test_a_hopeless_search_is_refused():
 
 @given(masked(), st.integers(0, 99))
 def test_the_float_scores_are_the_machines(shape, seed):
-    scores, machine = fitting.Scores(Wiring.of(shape)), regions.random_machine(shape, rng=seed)
+    scores, machine = fitting.Scores(LinkGraph.of(shape)), regions.random_machine(shape, rng=seed)
     machine = machine.replace(biases={0: np.zeros(machine.n_visible)})
-    weights, biases = scores.wiring.arrays(machine)
+    weights, biases = scores.graph.arrays(machine)
     point = np.random.default_rng(seed).normal(size=machine.n_visible)
     table = scores.at(np.append(weights[scores.links], biases[machine.n_visible :]), point[None])
     states = np.ndindex(*[2] * machine.n_hidden)

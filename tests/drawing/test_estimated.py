@@ -9,10 +9,10 @@ from matplotlib.figure import Figure
 
 from softdeep import figures, regions
 from softdeep.cli import main
+from softdeep.figures.export import number_rows
 from softdeep.figures.plots.estimated import estimated_contents, mean_field
 from softdeep.figures.plots.section import Section
 from softdeep.figures.plots.window import Window
-from softdeep.figures.plotted import number_rows
 from softdeep.regions import Box, InputError
 
 from helpers import awkward_machines, gaussian, tied_machines

@@ -12,11 +12,11 @@ import pytest
 
 from softdeep import figures, regions
 from softdeep.figures.explorer.page.layout import Explorer
-from softdeep.figures.explorer.work import downloads, session
-from softdeep.figures.explorer.work.inputs import read_upload, slice_from
-from softdeep.figures.explorer.work.settings import Settings, drawn, resized
+from softdeep.figures.explorer.work import exchange, session
+from softdeep.figures.explorer.work.exchange import read_upload, slice_from
+from softdeep.figures.explorer.work.state import PageState, drawn, resized
 from softdeep.figures.explorer.work.worker import Worker
-from softdeep.learning.data.points import read_points
+from softdeep.learning.data.loading import read_points
 from softdeep.regions import InputError, Machine
 
 from helpers import gaussian
@@ -27,7 +27,7 @@ class Page:
 
     def __init__(self, machine, data=None):
         self._posted = queue.Queue()
-        self.explorer = Explorer(Settings.of(machine, data), self._posted.put)
+        self.explorer = Explorer(PageState.of(machine, data), self._posted.put)
         self.session = self.explorer.session
         self.left, self.right = self.explorer.controls, self.explorer.picture
 
@@ -234,7 +234,7 @@ def test_a_machine_too_large_to_count_gets_a_picture_that_says_it_is_not_exact(l
     assert f"This picture is not exact: {n_cells:,} pieces found" in page.canvas.footnote.value
     assert "(exact)" not in page.canvas.headline.value
     if layers[0] == 2:
-        assert b"estimated regions" in downloads.figure_file(page.session.settings, "csv")[1]
+        assert b"estimated regions" in exchange.figure_file(page.session.settings, "csv")[1]
 
 
 @pytest.mark.parametrize(
@@ -284,11 +284,11 @@ def test_downloads_are_of_the_machine_that_is_shown(tmp_path):
     page = Page(regions.bundle(2, 2, rescaled=True))
     page.left.kind.value, page.right.domain.value = "dbm", "box"
     settings = page.settled().session.settings
-    for name, content in (downloads.machine_file(settings), downloads.certificate_file(settings)):
+    for name, content in (exchange.machine_file(settings), exchange.certificate_file(settings)):
         (tmp_path / name).write_bytes(content)
     assert regions.load(tmp_path / "machine.json") == page.explorer.machine
     assert regions.check_certificate(tmp_path / "certificate.json").count == page.count() == 4
-    numbers = downloads.figure_file(settings, "csv")[1].decode().splitlines()
+    numbers = exchange.figure_file(settings, "csv")[1].decode().splitlines()
     drawn_states = {line.split(",")[4] for line in numbers if ",regions," in line}
     assert drawn_states == set(page.canvas.sources["cells"].data["state"])
 

@@ -21,9 +21,8 @@ from PIL import Image
 
 from softdeep import figures, learning, regions
 from softdeep.figures import registry, style
-from softdeep.figures.export import figure_bytes
-from softdeep.figures.gallery import samples, stand_ins
-from softdeep.figures.plotted import number_rows
+from softdeep.figures.export import figure_bytes, number_rows
+from softdeep.figures.gallery import samples
 from softdeep.regions import InputError
 
 drawn = cache(figures.draw_figure)
@@ -124,7 +123,7 @@ def test_figure_8_touches_the_parabola_eight_times():
 
 
 @pytest.mark.parametrize(
-    ("name", "source"), [("fig5", stand_ins.on_stripes), ("fig6", stand_ins.on_ellipses)]
+    ("name", "source"), [("fig5", samples.on_stripes), ("fig6", samples.on_ellipses)]
 )
 def test_each_sample_stands_beside_its_nearest_rows(name, source):
     sheet, data = drawn(name).axes[0].images[0].get_array().filled(np.nan), source().data

@@ -6,7 +6,7 @@ from pathlib import Path
 
 def perform(task):
     """Die on repeat 1 every time, and on repeat 2 only the first time."""
-    from softdeep.proofs.sweep.jobs import Outcome
+    from softdeep.sweep.jobs import Outcome
 
     mark = Path(task.values["folder"]) / "died"
     if task.repeat == 1 or (task.repeat == 2 and not mark.exists()):

@@ -15,8 +15,8 @@ from hypothesis.extra.numpy import arrays
 
 from softdeep import learning, regions
 from softdeep.cli import main
+from softdeep.files.arrays import read_arrays
 from softdeep.regions import InputError
-from softdeep.regions.formats.containers import read_arrays
 
 from helpers import DATA, gzipped, mat_bytes, written
 
@@ -117,6 +117,7 @@ def test_a_sparse_matrix_is_read_as_scipy_saved_it(dense, kind, dtype):
         ({"indices": [0, -1]}, "outside its shape"),
         ({"indices": [0, 2]}, "outside its shape"),
         ({"indptr": [0, 2, 1]}, "does not fit"),
+        ({"indptr": [0, 10**9, 0]}, "does not fit"),
         ({"indptr": [0, 1, 10**15]}, "does not fit"),
         ({"shape": [2, 10**10]}, "the limit is"),
         ({"format": b"dia"}, "tocsr"),
@@ -162,7 +163,7 @@ def test_an_array_as_a_table_has_its_exact_values(tmp_path_factory, array):
 
 def test_floats_in_an_array_split_a_coincidence_until_they_are_shortened(capsys):
     np.save("a.npy", [[1, 0, -0.1], [0, 1, -0.2], [1, 1, -0.3]])
-    assert "--shortest-decimals" in regions.read_table("a.npy").notes[0]
+    assert "shortest_decimals=True" in regions.read_table("a.npy").notes[0]
     assert answer(capsys, "chambers a.npy")["count"] == "7"
     assert answer(capsys, "chambers a.npy --shortest-decimals")["count"] == "6"
 
@@ -179,7 +180,7 @@ def test_a_target_may_be_an_array(capsys):
     [
         (np.ones((2, 2, 2)), {}, "a vector or a matrix"),
         (np.array(["1", "2"]), {}, "a vector or a matrix of numbers"),
-        (LINES, {"header": True}, "takes only --shortest-decimals"),
+        (LINES, {"header": True}, "takes only shortest_decimals=True"),
     ],
 )
 def test_an_array_that_is_no_table_is_refused(array, options, message):

@@ -13,13 +13,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from softdeep import learning, regions
-from softdeep.learning.data.points import read_points
-from softdeep.proofs.shapes import read_architectures
-from softdeep.proofs.universality.files import from_table
+from softdeep.files.streams import reading
+from softdeep.files.tables.reading import parse_table, read_table
+from softdeep.learning.data.loading import read_points
+from softdeep.proofs.universality.targets import from_table
 from softdeep.regions import InputError
-from softdeep.regions.formats.arrangement_files import read_arrangement
-from softdeep.regions.formats.files import reading
-from softdeep.regions.formats.table import parse_table, read_table
+from softdeep.regions.formats.architectures import read_architectures
+from softdeep.regions.formats.ine import read_arrangement
 
 from helpers import DATA, gzipped, mat_bytes, written
 from mangling import damaged
@@ -215,3 +215,8 @@ def test_any_text_gives_a_table_or_our_own_error(text, options):
     assert table.rows.ndim == 2
     with_digits = [line for line in text.split("\n") if re.match(r"[^#%/]*[0-9]", line)]
     assert len(table.rows) + len(table.notes) >= len(with_digits)
+
+
+def test_the_file_that_crashes_scipys_loadmat_is_refused():
+    with pytest.raises(InputError, match="no numbers have the type code 8"):
+        regions.load(DATA / "crashes_loadmat.mat")

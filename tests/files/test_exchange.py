@@ -22,9 +22,9 @@ from scipy.special import expit
 from sklearn.neural_network import BernoulliRBM
 
 from softdeep import regions
+from softdeep.files.arrays import read_arrays
 from softdeep.regions import InputError, Machine
 from softdeep.regions.counting import reference
-from softdeep.regions.formats.containers import read_arrays
 
 from helpers import DATA, awkward_machines, cube, gaussian, tied_machines
 
@@ -184,7 +184,7 @@ def test_a_wrong_graph_names_its_fault(graph, message):
 def test_a_square_matrix_is_never_guessed():
     arrays = {"W": np.array([[1.0, 2.0], [3.0, 4.0]]), "a": np.zeros(2), "b": np.ones((1, 2), int)}
     names = {"weights": "W", "biases": ["a", "b"]}
-    with pytest.raises(InputError, match="--rows lower or --rows higher"):
+    with pytest.raises(InputError, match="rows='lower' or rows='higher'"):
         regions.from_arrays(arrays, **names)
     # With v_0 = 1 and h_1 = 1, the weight is W[0, 1] if the rows are visible.
     assert energy(regions.from_arrays(arrays, rows="lower", **names), (1, 0, 0, 1)) == -3
@@ -218,7 +218,7 @@ def test_salakhutdinovs_dbm_has_the_conditionals_of_his_code(dbm, tmp_path):
 
 
 def test_no_part_of_a_matlab_model_is_lost_unasked(dbm):
-    with pytest.raises(InputError, match=r"label units.*--weights vishid,hidpen"):
+    with pytest.raises(InputError, match=r"label units.*weights=\['vishid', 'hidpen'\]"):
         regions.from_arrays(dbm | {"labpen": np.ones((10, 2))})
     del dbm["penbiases"]
     with pytest.raises(InputError, match="'hidpen' is another layer"):
@@ -294,7 +294,7 @@ def test_files_of_format_1_for_other_programs_still_open(name):
 
 def test_nothing_is_rounded_or_left_out_unasked(tmp_path):
     third, path = regions.rbm([["1/3"]]), tmp_path / "m.mat"
-    with pytest.raises(InputError, match="--dtype float64"):
+    with pytest.raises(InputError, match="dtype='float64'"):
         regions.save(third, path)
     with pytest.raises(InputError, match="past the range of float32"):
         regions.save(regions.rbm([[1e300]]), path, dtype="float32")

@@ -20,13 +20,13 @@ from softdeep import learning, regions
 from softdeep.cli import main
 from softdeep.figures.sweep import draw_sweep
 from softdeep.learning.training.trainer import Trainer
-from softdeep.proofs.sweep import cluster, local, worker
-from softdeep.proofs.sweep.jobs import Task
-from softdeep.proofs.sweep.plan import read_plan
-from softdeep.proofs.sweep.results import Results, alone_in, as_cell
-from softdeep.proofs.sweep.running import run_plan
 from softdeep.regions import InputError
 from softdeep.regions.counting import reference
+from softdeep.sweep import cluster, jobs, local
+from softdeep.sweep.jobs import Task
+from softdeep.sweep.plan import read_plan
+from softdeep.sweep.results import Results, alone_in, as_cell
+from softdeep.sweep.running import run_plan
 
 import faults
 from helpers import DATA
@@ -138,7 +138,7 @@ def test_a_failed_task_is_recorded_and_tried_again(ran, tmp_path, capsys):
 
 
 def test_even_a_bug_in_a_task_is_only_its_outcome():
-    assert worker.perform(Task("t", "count", 0, 0, {})).error == "KeyError: 'scale'"
+    assert jobs.perform(Task("t", "count", 0, 0, {})).error == "KeyError: 'scale'"
 
 
 def test_a_stopped_count_is_no_count(plan, ran, tmp_path):
@@ -215,7 +215,7 @@ def test_ranges_follow_their_laws(plan):
 
 def test_the_examples_are_plans():
     stand_in = learning.load_data("parity:3")
-    with mock.patch("softdeep.proofs.sweep.plan.load_data", return_value=stand_in):
+    with mock.patch("softdeep.sweep.plan.load_data", return_value=stand_in):
         sizes = {p.stem: len(read_plan(p).tasks) for p in EXAMPLES.glob("sweep-*.toml")}
     assert sizes == {
         "sweep-counts": 180,

@@ -1,5 +1,7 @@
+import bz2
 import csv
 import io
+import lzma
 import os
 import threading
 import tracemalloc
@@ -12,10 +14,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from softdeep.files import streams
+from softdeep.files.tables import dialect, grid, values
+from softdeep.files.tables.reading import parse_table, read_table
 from softdeep.regions import InputError, TooLargeError
-from softdeep.regions.formats import files
-from softdeep.regions.formats.table import parse_table, read_table
-from softdeep.regions.formats.tables import grid, lines, values
 
 from helpers import gzipped
 
@@ -70,7 +72,7 @@ def test_tables_are_read_as_people_save_them(text):
     ("text", "message"),
     [
         ("1,2,3\n4,5", "line 2 has 2 numbers, but line 1 has 3"),
-        ("2 3\n1 2 3\n4 5 6", "line 1 has 2; .* gives the sizes, say --skip-lines 1"),
+        ("2 3\n1 2 3\n4 5 6", "line 1 has 2; .* gives the sizes, say skip_lines=1"),
         ("%%MatrixMarket matrix coordinate real general\n2 3 1\n1 1 5", "Matrix Market"),
         ("\n# name: S\n# type: sparse matrix\n# nnz: 1\n1 1 5", "Octave's variables"),
         ("1,,3\n4,5,6", "line 1, column 2 is empty"),
@@ -120,7 +122,7 @@ def test_a_faulty_table_is_refused_at_its_line(text, message):
 )
 @pytest.mark.usefixtures("either_path")
 def test_a_doubt_names_its_line_and_the_option_that_settles_it(text, line, option, readings):
-    with pytest.raises(InputError, match=rf"line {line}\b.*--{option.replace('_', '-')}"):
+    with pytest.raises(InputError, match=rf"line {line}\b.*{option}="):
         parse_table(text, may_be_column=True)
     for value, rows in readings.items():
         assert parse_table(text, may_be_column=True, **{option: value}).rows.tolist() == rows
@@ -128,7 +130,7 @@ def test_a_doubt_names_its_line_and_the_option_that_settles_it(text, line, optio
 
 def test_other_cells_settle_a_comma_before_three_digits():
     assert parse_table("0,5;2,125").rows.tolist() == [[0.5, 2.125]]
-    with pytest.raises(InputError, match="does not agree with --decimal comma"):
+    with pytest.raises(InputError, match="does not agree with decimal='comma'"):
         parse_table("0,5;2.5", decimal="comma")
 
 
@@ -138,8 +140,8 @@ def test_whatever_is_skipped_or_suspect_gets_a_note():
     assert "last column is blank" in parse_table("1,2,\n3,4,").notes[0]
     assert "first column is blank" in parse_table(",1,2\n,3,4").notes[0]
     assert "index" in parse_table(",a\n0,1").notes[1]
-    assert "--header" in parse_table("0, 1, 2\n4, 5, 6").notes[0]
-    assert "--index" in parse_table("0,7\n1,5\n2,9").notes[0]
+    assert "header=True" in parse_table("0, 1, 2\n4, 5, 6").notes[0]
+    assert "index=True" in parse_table("0,7\n1,5\n2,9").notes[0]
 
 
 def test_printed_floats_are_exact_until_the_option_shortens_them():
@@ -147,7 +149,7 @@ def test_printed_floats_are_exact_until_the_option_shortens_them():
     np.savetxt(text, [[0.1, 0.5, -3], [1e-7, 0, 2.2]])
     table = parse_table(text.getvalue())
     assert table.rows[0, 0] == Fraction(1000000000000000056, 10**19)
-    assert "split a coincidence; --shortest-decimals reads it as 0.1" in table.notes[0]
+    assert "split a coincidence; shortest_decimals=True reads it as 0.1" in table.notes[0]
     short = parse_table(text.getvalue(), shortest_decimals=True)
     assert short.rows[:, [0, 2]].tolist() == [
         [Fraction("0.1"), -3],
@@ -213,7 +215,7 @@ def test_what_is_written_is_read_back_across_blocks(
     writer.writerows([["größe"] * len(rows[0]), *rows])
     data = text.getvalue().encode(encoding)
     path.write_bytes(gzipped(data) if zipped else data)
-    with mock.patch.object(files, "_BLOCK", block):
+    with mock.patch.object(streams, "_BLOCK", block):
         table = read_table(path)
     assert table.rows.tolist() == rows
     assert table.lines.tolist() == list(range(2, len(rows) + 2))
@@ -266,8 +268,8 @@ def test_a_table_may_come_through_a_pipe(tmp_path):
         (grid, "MAX_CELLS", "1,2\n" * 11),
         (grid, "MAX_DISTINCT", " ".join(map(str, range(5, 30)))),
         (values, "MAX_WIDE_CELLS", "1,2\n" * 11),
-        (lines, "MAX_LINES", "\n" * 30),
-        (lines, "MAX_LINE_LENGTH", "1," * 11),
+        (dialect, "MAX_LINES", "\n" * 30),
+        (dialect, "MAX_LINE_LENGTH", "1," * 11),
     ],
 )
 def test_each_limit_on_a_table_refuses(module, limit, text):
@@ -280,3 +282,17 @@ def test_each_limit_on_a_table_refuses(module, limit, text):
 def test_a_wrong_option_is_named(options):
     with pytest.raises(InputError, match=f"{next(iter(options))} must be"):
         parse_table("1", **options)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "utf-32", "cp1252"])
+def test_a_sign_that_first_appears_in_a_late_block_is_decoded(tmp_path, encoding):
+    (tmp_path / "t.csv").write_bytes(("1;2\n" * 50 + "–3;4\xa0000\n").encode(encoding))
+    with mock.patch.object(streams, "_BLOCK", 4):
+        assert read_table(tmp_path / "t.csv").rows[-1].tolist() == [-3, 4000]
+
+
+@pytest.mark.parametrize("pack", [bytes, gzipped, bz2.compress, lzma.compress])
+@pytest.mark.parametrize("name", ["t.csv", "t.csv.gz"])
+def test_the_content_and_not_the_name_says_how_a_file_is_compressed(tmp_path, pack, name):
+    (tmp_path / name).write_bytes(pack(b"1,0.5,-3\n-0.1,0,2000"))
+    assert read_table(tmp_path / name).rows.tolist() == LINES

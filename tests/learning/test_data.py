@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from softdeep import learning, regions
-from softdeep.learning.data import catalogue
+from softdeep.learning.data import published
 
 from helpers import gzipped, mat_bytes, written
 
@@ -111,9 +111,9 @@ def test_a_damaged_file_is_read_or_refused_clearly(tmp_path_factory, content, pa
     ("content", "cause"),
     [
         (b"", "no rows"),
-        (b"0,1\n1,0.5\n", r"line 2, column 2.*--binarize"),
+        (b"0,1\n1,0.5\n", r"line 2, column 2.*binarize="),
         (b"0,1\n1\n", "line 2"),
-        (idx(255 * IMAGES), r"row 1, column 1 holds 255.*--binarize"),
+        (idx(255 * IMAGES), r"row 1, column 1 holds 255.*binarize="),
         (idx(IMAGES)[:-1], "damaged"),
         (idx(np.ones(4, np.uint8)), "labels"),
         (gzipped(TEXT)[:-9], "damaged"),
@@ -206,8 +206,8 @@ def served(tmp_path, monkeypatch):
 
     with HTTPServer(("127.0.0.1", 0), partial(Handler, directory=file.parent)) as server:
         address = f"http://127.0.0.1:{server.server_port}/"
-        source = catalogue.Source(address, {"toy.txt": hashlib.sha256(TEXT).hexdigest()})
-        monkeypatch.setattr(catalogue, "SOURCES", {"toy": source})
+        source = published.Source(address, {"toy.txt": hashlib.sha256(TEXT).hexdigest()})
+        monkeypatch.setattr(published, "SOURCES", {"toy": source})
         monkeypatch.setattr("pooch.os_cache", lambda name: tmp_path / "cache" / name)
         monkeypatch.setenv("no_proxy", "127.0.0.1")
         monkeypatch.delenv("SOFTDEEP_DATA", raising=False)
@@ -250,7 +250,7 @@ def test_the_users_folder_replaces_downloads(served, tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     ("text", "remark"),
     [
-        ("label,a,b\n1,0,1\n0,1,1", "column 1 may hold labels.*--index"),
+        ("label,a,b\n1,0,1\n0,1,1", "column 1 may hold labels.*index=True"),
         ("0,1,1,3\n1,1,0,7", "column 4 may hold labels.*delete it"),
         ("7,0,255,3,0\n2,0,0,200,9", "column 1 may hold labels"),
         ("0,255,3,0,7\n0,0,200,9,2", "column 5 may hold labels"),

@@ -10,7 +10,7 @@ from scipy.optimize import minimize
 from scipy.special import entr, expit
 
 from softdeep import learning, regions
-from softdeep.learning.evaluation import ais, annealing, likelihood
+from softdeep.learning.evaluation import ais, likelihood
 from softdeep.learning.evaluation.mean_field import mean_field_bounds
 
 from enumerated import log_chances, log_z, skip_machine
@@ -110,7 +110,7 @@ def test_the_gain_in_float32_is_that_in_float64(seed, size, centre):
     expected = np.logaddexp(0, inputs, dtype=float) - np.logaddexp(
         0, inputs.astype(float) - changes
     )
-    found = annealing.softplus_gain(inputs, changes)
+    found = ais.softplus_gain(inputs, changes)
     assert found == pytest.approx(expected.sum(axis=0), abs=200 * size * 2e-5)
 
 

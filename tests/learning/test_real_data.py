@@ -38,7 +38,7 @@ def test_named_sets_have_their_sizes_and_their_score_as_independent_bits(
 
 def test_mnist_needs_a_binarization_and_lines_up_with_the_published_bits():
     published = learning.load_data(needed("mnist/testdata.mat")).train
-    with pytest.raises(regions.InputError, match="--binarize"):
+    with pytest.raises(regions.InputError, match="binarize="):
         learning.load_data(needed("mnist/t10k-images-idx3-ubyte.gz"))
     needed("mnist/train-images-idx3-ubyte.gz")
     data = learning.load_data("mnist", binarize="stochastic")

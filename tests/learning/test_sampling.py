@@ -8,9 +8,9 @@ from hypothesis.extra.numpy import arrays
 from scipy import special, stats
 
 from softdeep import learning, regions
-from softdeep.learning import network as networks
-from softdeep.learning.listing import exact_moments
-from softdeep.learning.network import Network, Noise
+from softdeep.learning import gibbs
+from softdeep.learning.gibbs import FloatMachine, Noise
+from softdeep.learning.sampling import exact_moments
 
 from enumerated import moments, skip_machine
 
@@ -44,9 +44,9 @@ def test_other_patterns_are_sampled_correctly(kind):
 
 
 def test_clamped_sweeps_have_the_moments_of_the_posterior():
-    network, noise, v = Network.of(MACHINE), Noise(0), np.array([1, 0, 0, 1], np.float32)
+    model, noise, v = FloatMachine.of(MACHINE), Noise(0), np.array([1, 0, 0, 1], np.float32)
     states = np.zeros((9, DRAWS), np.float32)
-    network.hidden.sweep(states, noise, 30, network.hidden_bias(v[:, None]))
+    model.hidden.sweep(states, noise, 30, model.hidden_bias(v[:, None]))
     assert abs(states @ states.T / DRAWS - moments(MACHINE, v)[4:, 4:]).max() < CLOSE
 
 
@@ -69,11 +69,11 @@ def test_chains_start_from_the_rows_given():
 @given(st.sets(st.sampled_from([(k, l) for l, k in combinations(range(4), 2)])), st.integers(0, 9))
 def test_listed_moments_are_the_enumerated_ones(pairs, seed):
     machine = skip_machine((2, 3, 1, 2), list(pairs), seed)
-    network, expected = Network.of(machine, "float64"), moments(machine)
-    means, products = exact_moments(network)
+    model, expected = FloatMachine.of(machine, "float64"), moments(machine)
+    means, products = exact_moments(model)
     assert means == pytest.approx(expected.diagonal())
     for k, l in pairs:
-        block = network.spans[k], network.spans[l]
+        block = model.spans[k], model.spans[l]
         assert products[block] == pytest.approx(expected[block])
 
 
@@ -87,8 +87,8 @@ def test_noise_is_logistic_whatever_the_callers_generator(dtype):
 
 @given(arrays(np.float32, 5, elements=st.floats(-1e6, 1e6, width=32)))
 def test_quick_functions_match_the_libraries(x):
-    assert networks.sigmoid(x) == pytest.approx(special.expit(x.astype(float)), 1e-5, 1e-30)
-    assert networks.softplus(x) == pytest.approx(np.logaddexp(0, x.astype(float)), 1e-6, 1e-6)
+    assert gibbs.sigmoid(x) == pytest.approx(special.expit(x.astype(float)), 1e-5, 1e-30)
+    assert gibbs.softplus(x) == pytest.approx(np.logaddexp(0, x.astype(float)), 1e-6, 1e-6)
 
 
 def test_nearest_rows_are_nearest_across_chunks():

@@ -8,10 +8,10 @@ import pytest
 from scipy import stats
 
 from softdeep import figures, learning, regions
-from softdeep.figures.learning.study import FIGURES
-from softdeep.learning.study import comparisons, design, measures, running
+from softdeep.figures.gallery.study import FIGURES
+from softdeep.files.tables.formatting import format_table
+from softdeep.learning.study import design, running, summary
 from softdeep.learning.training.trainer import Trainer
-from softdeep.proofs.tabular import format_table
 
 from enumerated import gradient, log_chances, moments, skip_machine, spans
 
@@ -46,7 +46,7 @@ def test_tuning_is_equal_and_on_validation_rows_and_trials_have_other_seeds(tiny
         )
         for _ in range(40):
             trainer.step()
-        return trainer.network.to_machine()
+        return trainer.model.to_machine()
 
     for cell in tiny.cells:
         scores = {
@@ -93,27 +93,27 @@ def test_the_exact_gradient_is_the_enumerated_one():
     mu = np.mean([moments(machine, row).diagonal() for row in rows], axis=0)
     centred = plain - np.outer(mu, plain.diagonal()) - np.outer(plain.diagonal(), mu)
     expected = [np.sqrt(np.square(centred[at[k], : at[k].start]).mean()) for k in (1, 2, 3)]
-    assert measures.gradient_sizes(machine, rows) == pytest.approx(expected)
+    assert running.gradient_sizes(machine, rows) == pytest.approx(expected)
 
 
 def test_the_autocorrelation_time_of_a_two_state_chain():
     # A bit that flips with chance 1/10 has ρ(lag) = 0.8^lag, and so a time of 9.
     flips = np.random.default_rng(0).random((2000, 2, 50)) < 0.1
-    assert measures.autocorrelation_time(flips.cumsum(0) % 2) == (pytest.approx(9, rel=0.1), True)
+    assert running.autocorrelation_time(flips.cumsum(0) % 2) == (pytest.approx(9, rel=0.1), True)
     stuck = np.tile([0.0, 1.0], (100, 1, 1))
-    assert measures.autocorrelation_time(stuck) == (pytest.approx(99), False)
+    assert running.autocorrelation_time(stuck) == (pytest.approx(99), False)
 
 
 def test_the_statistics_are_scipys(published):
-    for pair in comparisons.comparisons(published)["the DBM of equal parameters"]:
+    for pair in summary.comparisons(published)["the DBM of equal parameters"]:
         first, second = pair.first.values("test"), pair.second.values("test")
         welch = stats.ttest_ind(first, second, equal_var=False)
         ends = pair.difference - pair.margin, pair.difference + pair.margin
         assert ends == pytest.approx(tuple(welch.confidence_interval()))
         assert pair.sign == np.sign(welch.statistic) * (welch.pvalue < 0.05)
     a, b = np.array([1, 2, 2, 5, 3]), np.array([2, 1, 4, 4, 9])
-    assert comparisons.rank_correlation(a, b) == pytest.approx(stats.spearmanr(a, b).statistic)
-    assert comparisons.rank_correlation(a, np.ones(5)) is None
+    assert summary.rank_correlation(a, b) == pytest.approx(stats.spearmanr(a, b).statistic)
+    assert summary.rank_correlation(a, np.ones(5)) is None
 
 
 @pytest.mark.parametrize(("lead", "verdict"), [(9, "is better"), (-9, "is worse"), (0, "not told")])

@@ -91,9 +91,9 @@ def test_single_sweeps_are_unbiased_because_the_chains_persist():
     )
     trainer = Trainer(np.tile(ROWS, (7500, 1)), MACHINE.architecture, settings, 0, MACHINE)
     for _ in range(30):
-        before = flat(trainer.network.to_machine())
+        before = flat(trainer.model.to_machine())
         trainer.step()
-    last = (flat(trainer.network.to_machine()) - before) * 30e6
+    last = (flat(trainer.model.to_machine()) - before) * 30e6
     assert abs(last - gradient(MACHINE, ROWS) * allowed(MACHINE)).max() < CLOSE
 
 
@@ -119,7 +119,7 @@ def test_offsets_follow_the_posterior_means_and_leave_the_machine_alone():
         trainer.step()
     means = np.mean([moments(MACHINE, row).diagonal() for row in ROWS], axis=0)
     assert abs(trainer.offsets[:, 0] - means).max() < 0.02
-    assert trainer.network.to_machine() == MACHINE
+    assert trainer.model.to_machine() == MACHINE
 
 
 def test_the_rate_falls_linearly_and_the_curve_is_the_exact_likelihood():

@@ -22,11 +22,13 @@ from bokeh.plotting import figure
 from matplotlib.colors import to_hex
 from scipy import ndimage
 
-from softdeep.figures.explorer.page.headline import headline
 from softdeep.figures.explorer.page.widgets import text_pane
 from softdeep.figures.explorer.work.shapes import Blank, Columns, Counted, Outline, Shading
 from softdeep.figures.plots.envelope import height_range
 from softdeep.figures.style import BLUE, COLOUR_MAP, GREY, INK, SKY, VERMILION
+from softdeep.regions.counting import count_phrase, domain_text
+from softdeep.regions.display import KIND_NAMES, count_text
+from softdeep.regions.extremes import printed_bound
 
 _SMOOTHED_PIXELS = 160
 _COLUMNS = {
@@ -246,3 +248,22 @@ class Canvas:
 
 def _empty(name: str) -> dict[str, list[float]]:
     return {column: [] for column in _COLUMNS[name]}
+
+
+def headline(counted: Counted) -> str:
+    """Return the count, how sure it is, and the bounds for the architecture, as HTML."""
+    count, bound, name = counted.count, counted.bound, KIND_NAMES[counted.kind]
+    if count is None or bound is None:
+        return f"<b>{name}: not counted</b> {escape(counted.note)}"
+    sure = "exact" if count.exact else "proven bounds" + ", still counting" * counted.pending
+    if count.weak not in (None, count.lower):
+        sure += f"; {count_text(count.weak or 0)} if ties count"
+    sure += "; limited by the sample" * count.sample_limited
+    printed = printed_bound(counted.kind, counted.layers)
+    bounds = f"At most {count_text(printed)} ({printed.source})"
+    if bound < printed:
+        bounds += f", and in fact {count_text(bound)} ({bound.source})"
+    reached = " Reached." * (count.exact and count.lower == bound)
+    rest = f"{domain_text(count.domain)} ({sure})"
+    details = f"{bounds}.{reached} {counted.note}".strip()
+    return f"<b>{name}: {escape(count_phrase(count))}</b> {escape(rest)}<br>{escape(details)}"

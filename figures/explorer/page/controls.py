@@ -7,20 +7,13 @@ from typing import Any
 
 import panel as pn
 
-from softdeep.figures.explorer.page.grid import Grid
+from softdeep.figures.explorer.page import widgets
+from softdeep.figures.explorer.page.grid import WeightGrid
 from softdeep.figures.explorer.page.starts import Starts
-from softdeep.figures.explorer.page.widgets import (
-    MARGIN,
-    Field,
-    button,
-    caption,
-    text_pane,
-    toggle,
-    watch,
-)
-from softdeep.figures.explorer.work.inputs import whole_numbers
+from softdeep.figures.explorer.page.widgets import Field
+from softdeep.figures.explorer.work.exchange import whole_numbers
 from softdeep.figures.explorer.work.session import FIRST_SLICES, Session
-from softdeep.figures.explorer.work.settings import Settings, resized
+from softdeep.figures.explorer.work.state import PageState, resized
 from softdeep.figures.plots.section import checked_temperature
 from softdeep.regions.display import KIND_NAMES
 
@@ -38,7 +31,7 @@ class _Controls:
     def __init__(self, session: Session) -> None:
         self._session, self._is_following = session, False
 
-    def refresh(self, before: Settings | None) -> None:
+    def refresh(self, before: PageState | None) -> None:
         """Show the session's settings, without taking that for a user's choice."""
         self._is_following = True
         try:
@@ -46,12 +39,12 @@ class _Controls:
         finally:
             self._is_following = False
 
-    def _follow(self, settings: Settings, before: Settings | None) -> None:
+    def _follow(self, settings: PageState, before: PageState | None) -> None:
         raise NotImplementedError
 
     def _watched(self, widget: Any, action: Callable[[Any], None]) -> Any:
-        widget.margin = MARGIN
-        return watch(widget, lambda value: None if self._is_following else action(value))
+        widget.margin = widgets.MARGIN
+        return widgets.watch(widget, lambda value: None if self._is_following else action(value))
 
 
 class MachineControls(_Controls):
@@ -62,12 +55,12 @@ class MachineControls(_Controls):
         kinds = {name: kind for kind, name in KIND_NAMES.items()}
         self.kind = self._watched(_choice(kinds, align="end"), lambda k: session.change(kind=k))
         self.skips = self._watched(
-            toggle("Skip connections"),
+            widgets.toggle("Skip connections"),
             lambda on: session.change(kind="sdbm" if on else "dbm"),
         )
         self.layers = Field("Layers, visible first", "", self._resize, **_WIDE)
         self.starts = Starts(session)
-        self.grid = Grid(session.settings.weights, self._edit)
+        self.grid = WeightGrid(session.settings.weights, self._edit)
         self.temperature = Field("Temperature", "1", self._type_temperature, width=90)
         self._warmth = self._watched(
             pn.widgets.FloatSlider(
@@ -83,7 +76,7 @@ class MachineControls(_Controls):
             self._drag_temperature,
         )
         self._warmth.margin = (3, 14, 10, 10)
-        self.undo = button("Undo", session.undo)
+        self.undo = widgets.button("Undo", session.undo)
         self.layout = pn.Column(
             pn.Row(self.kind, self.layers.box, self.skips, **_WIDE),
             self.layers.flag,
@@ -91,13 +84,16 @@ class MachineControls(_Controls):
             self.grid.layout,
             pn.Row(self.temperature.box, self._warmth, **_WIDE),
             self.temperature.flag,
-            pn.Row(button("Search for more regions", session.search, color="primary"), self.undo),
+            pn.Row(
+                widgets.button("Search for more regions", session.search, color="primary"),
+                self.undo,
+            ),
             width=490,
             sizing_mode="stretch_height",
         )
         self._is_editing = False
 
-    def _follow(self, settings: Settings, before: Settings | None) -> None:
+    def _follow(self, settings: PageState, before: PageState | None) -> None:
         self.kind.value, self.undo.disabled = settings.kind, not self._session.history
         has_skips = settings.kind != "rbm" and len(settings.weights.layers) > 2
         self.skips.param.update(value=has_skips and settings.kind == "sdbm", disabled=not has_skips)
@@ -145,28 +141,30 @@ class PictureControls(_Controls):
             _choice({"F": False, "F̂ − F": True}), lambda gap: session.change(gap=gap)
         )
         self.compare = self._watched(
-            toggle("Compare the three"),
+            widgets.toggle("Compare the three"),
             lambda on: session.change(compare=on),
         )
         self.how = self._watched(pn.widgets.Select(options=_SLICES, width=160), self._choose_how)
         self.slice = Field("", "", lambda text: session.choose_slice(self.how.value, text), **_WIDE)
-        self._hint = text_pane("hint", align="center")
+        self._hint = widgets.text_pane("hint", align="center")
         self._slicer = pn.Row(
-            caption("hint", "Slice"),
+            widgets.caption("hint", "Slice"),
             self.how,
             self.slice.box,
             self._hint,
             **_WIDE,
         )
         views = [
-            button("Reset view", lambda: session.adopt(session.settings.refitted())),
-            button("Show all", lambda: session.adopt(session.settings.refitted(fit_all=True))),
+            widgets.button("Reset view", lambda: session.adopt(session.settings.refitted())),
+            widgets.button(
+                "Show all", lambda: session.adopt(session.settings.refitted(fit_all=True))
+            ),
         ]
-        first = caption("hint", "Domain"), self.domain, self.shade, self.compare
+        first = widgets.caption("hint", "Domain"), self.domain, self.shade, self.compare
         row = pn.FlexBox(*first, *views, align_items="center", **_WIDE)
         self.layout = pn.Column(row, self._slicer, self.slice.flag, **_WIDE)
 
-    def _follow(self, settings: Settings, before: Settings | None) -> None:
+    def _follow(self, settings: PageState, before: PageState | None) -> None:
         has = {"slice": settings.slice is not None, "data": settings.points is not None}
         options = {name: key for name, key in _DOMAINS.items() if has.get(key, True)}
         self.domain.param.update(options=options, value=settings.domain)

@@ -11,11 +11,12 @@ import param
 from panel.custom import JSComponent
 
 from softdeep.figures.explorer.page.widgets import Field
-from softdeep.figures.explorer.work.inputs import whole_numbers
-from softdeep.figures.explorer.work.settings import Parameter, Unit, is_linked, value_of, with_value
-from softdeep.regions import InputError, Machine, SoftdeepError
+from softdeep.figures.explorer.work.exchange import whole_numbers
+from softdeep.figures.explorer.work.state import Parameter, Unit, is_linked, value_of, with_value
+from softdeep.figures.explorer.work.worker import on_page
+from softdeep.files import InputError, SoftdeepError, format_number, parse_number, shown, to_exact
+from softdeep.regions import Machine
 from softdeep.regions.display import number_text, unit_name
-from softdeep.regions.scalars import format_number, parse_number, shown, to_exact
 
 # A larger machine is shown this much at a time.
 ROWS, COLUMNS = 24, 16
@@ -30,7 +31,7 @@ class WeightTable(JSComponent):  # type: ignore[misc]
     _stylesheets = [_FILES.joinpath("grid.css").read_text("utf-8")]  # noqa: RUF012
 
 
-class Grid:
+class WeightGrid:
     """Shows a machine, and calls ``on_edit(machine, parameter)`` with each changed one."""
 
     def __init__(self, machine: Machine, on_edit: Callable[[Machine, Parameter], None]) -> None:
@@ -85,7 +86,7 @@ class Grid:
             value += to_exact(old, "the value") if "step" in message else 0
             changed = with_value(self._machine, parameter, value)
         except SoftdeepError as error:
-            self._mistyped[parameter] = text, f"{error}. It is still {number_text(old)}."
+            self._mistyped[parameter] = text, f"{on_page(error)}. It is still {number_text(old)}."
             changed = self._machine
         if value_of(changed, parameter) == old:
             self._refresh()

@@ -13,13 +13,14 @@ from bokeh.models import Range1d
 from softdeep.figures.explorer.page.canvas import Canvas
 from softdeep.figures.explorer.page.controls import MachineControls, PictureControls
 from softdeep.figures.explorer.page.widgets import Saver, button, caption, text_pane
-from softdeep.figures.explorer.work import downloads
+from softdeep.figures.explorer.work import exchange
 from softdeep.figures.explorer.work.session import Session
-from softdeep.figures.explorer.work.settings import Settings
 from softdeep.figures.explorer.work.stages import Result
+from softdeep.figures.explorer.work.state import PageState
 from softdeep.figures.explorer.work.worker import Job, Post
 from softdeep.figures.plots.section import floats
-from softdeep.regions import Box, InputError, Machine
+from softdeep.files import InputError
+from softdeep.regions import Box, Machine
 
 
 class Explorer(pn.viewable.Viewer):  # type: ignore[misc]
@@ -28,7 +29,7 @@ class Explorer(pn.viewable.Viewer):  # type: ignore[misc]
     `post` runs a function on the page's thread.
     """
 
-    def __init__(self, settings: Settings, post: Post, *, height: int | None = None) -> None:
+    def __init__(self, settings: PageState, post: Post, *, height: int | None = None) -> None:
         super().__init__()
         self.session = Session(settings, self, post)
         self.controls, self.picture = MachineControls(self.session), PictureControls(self.session)
@@ -42,13 +43,13 @@ class Explorer(pn.viewable.Viewer):  # type: ignore[misc]
         self._format = pn.widgets.Select(
             options=["pdf", "svg", "png", "csv"], width=70, margin=(3, 5, 3, 0)
         )
-        self._certify = button("Certificate", partial(self._save, downloads.certificate_file))
+        self._certify = button("Certificate", partial(self._save, exchange.certificate_file))
         top = pn.Row(
             caption("headline", "<b>softdeep</b>"),
             self._cancel,
             self.status_line,
             caption("hint", "Download"),
-            button("Machine", partial(self._save, downloads.machine_file)),
+            button("Machine", partial(self._save, exchange.machine_file)),
             self._certify,
             button("Figure", self._save_figure, margin=(3, 2, 3, 5)),
             self._format,
@@ -77,7 +78,7 @@ class Explorer(pn.viewable.Viewer):  # type: ignore[misc]
         """The machine that is shown, with every edit so far."""
         return self.session.settings.machine
 
-    def refresh(self, before: Settings | None) -> None:
+    def refresh(self, before: PageState | None) -> None:
         """Make the controls and the pictures' places agree with the settings."""
         settings = self.session.settings
         self.controls.refresh(before)
@@ -127,9 +128,9 @@ class Explorer(pn.viewable.Viewer):  # type: ignore[misc]
             self.session.change(view=self._framed)
 
     def _save_figure(self) -> None:
-        self._save(partial(downloads.figure_file, file_format=self._format.value), "figure")
+        self._save(partial(exchange.figure_file, file_format=self._format.value), "figure")
 
-    def _save(self, make: Callable[[Settings], downloads.File], name: str = "") -> None:
+    def _save(self, make: Callable[[PageState], exchange.File], name: str = "") -> None:
         settings = self.session.settings
 
         def work(job: Job) -> None:

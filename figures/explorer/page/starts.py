@@ -9,12 +9,13 @@ import panel as pn
 
 from softdeep import regions
 from softdeep.figures.explorer.page.widgets import MARGIN, Field, button, text_pane, toggle, watch
-from softdeep.figures.explorer.work.inputs import read_upload, whole_numbers
+from softdeep.figures.explorer.work.exchange import read_upload, whole_numbers
 from softdeep.figures.explorer.work.session import Session
-from softdeep.figures.explorer.work.settings import drawn
-from softdeep.figures.explorer.work.worker import Job
-from softdeep.learning.data.points import read_points
-from softdeep.regions import Architecture, InputError, Machine, Points
+from softdeep.figures.explorer.work.state import drawn
+from softdeep.figures.explorer.work.worker import Job, on_page
+from softdeep.files import InputError
+from softdeep.learning.data import read_points
+from softdeep.regions import Architecture, Machine, Points
 from softdeep.regions.display import KIND_NAMES
 
 _CHOOSE = "Choose…"
@@ -142,7 +143,8 @@ class Starts:
         job.doing = "Reading"
         rows, notes = read_upload(name, content, read_points)
         job.send(self._session.open_data, Points(rows))
-        job.send(self._session.say, "; ".join([f"Opened {name}", *notes]))
+        remarks = (on_page(note).partition(": ")[2] for note in notes)
+        job.send(self._session.say, "; ".join([f"Opened {name}", *remarks]))
 
     def _send(self, job: Job, machine: Machine, kind: str, message: str) -> None:
         job.send(self._session.open, machine, kind)

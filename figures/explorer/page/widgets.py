@@ -9,7 +9,8 @@ import panel as pn
 import param
 from panel.custom import JSComponent
 
-from softdeep.regions import SoftdeepError
+from softdeep.figures.explorer.work.worker import on_page
+from softdeep.files import SoftdeepError
 
 _RED = "#b3261e"
 _STYLE = f"""
@@ -97,7 +98,7 @@ class Field:
         try:
             self._accept(text)
         except SoftdeepError as error:
-            self.mark(str(error))
+            self.mark(on_page(error))
         else:
             self.mark("")
 

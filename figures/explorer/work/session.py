@@ -9,10 +9,11 @@ from typing import Any, Protocol
 
 from softdeep import regions
 from softdeep.figures.explorer.work import stages
-from softdeep.figures.explorer.work.inputs import slice_from
-from softdeep.figures.explorer.work.settings import Settings
+from softdeep.figures.explorer.work.exchange import slice_from
+from softdeep.figures.explorer.work.state import PageState
 from softdeep.figures.explorer.work.worker import Job, Post, Worker
-from softdeep.regions import Architecture, Box, InputError, Machine, Points
+from softdeep.files import InputError
+from softdeep.regions import Architecture, Box, Machine, Points
 from softdeep.regions.display import count_text
 
 SEARCH_SECONDS = 5
@@ -23,7 +24,7 @@ FIRST_SLICES = {"units": "1, 2", "rows": "1, 2, 3"}
 class Screen(Protocol):
     """What a session needs of the page."""
 
-    def refresh(self, before: Settings | None) -> None:
+    def refresh(self, before: PageState | None) -> None:
         """Make the controls and the pictures' places agree with the settings."""
 
     def frame(self, view: Box) -> None:
@@ -42,11 +43,11 @@ class Screen(Protocol):
 class Session:
     """All methods are for the page's thread, onto which `post` brings the results of work."""
 
-    def __init__(self, settings: Settings, screen: Screen, post: Post) -> None:
+    def __init__(self, settings: PageState, screen: Screen, post: Post) -> None:
         self._screen, self._post = screen, post
         self.seed, self.slice_choice = 0, ("units", FIRST_SLICES["units"])
         self.settings = self._with_slice(settings)
-        self.history: deque[Settings] = deque(maxlen=_UNDO_STEPS)
+        self.history: deque[PageState] = deque(maxlen=_UNDO_STEPS)
         self._last_edited: object = None
         self._memory: stages.Memory = {}
         self._workers: dict[str, Worker] = {}
@@ -90,7 +91,7 @@ class Session:
             view = old.view if old.slice == self.settings.slice else None
             self.change(weights=old.weights, kind=old.kind, view=view)
 
-    def adopt(self, settings: Settings) -> None:
+    def adopt(self, settings: PageState) -> None:
         """Make `settings` the present ones, and compute what they ask for."""
         before, self.settings = self.settings, self._with_slice(settings)
         settings = self.settings
@@ -112,7 +113,7 @@ class Session:
         self._searches += 1
         self.run("search", partial(self._search, self.settings, self._searches))
 
-    def _search(self, settings: Settings, seed: int, job: Job) -> None:
+    def _search(self, settings: PageState, seed: int, job: Job) -> None:
         job.doing, job.winds_up = "Looking for more regions", True
         machine, kind = settings.machine, settings.kind
         limits: dict[str, Any] = {"time_limit": SEARCH_SECONDS, "stop": job.stop}
@@ -158,7 +159,7 @@ class Session:
         """Return whether each job ended within `seconds`."""
         return all(worker.wait(seconds) for worker in list(self._workers.values()))
 
-    def _with_slice(self, settings: Settings) -> Settings:
+    def _with_slice(self, settings: PageState) -> PageState:
         """Give a machine a slice if it needs one, and leave a domain that it has not got."""
         n_visible, chosen = settings.weights.n_visible, settings.slice
         if n_visible <= 2:

@@ -6,11 +6,10 @@ from typing import Any
 import numpy as np
 
 from softdeep.figures.plots.window import Contents, Window, marked_points
-from softdeep.regions import RegionCount
-from softdeep.regions.arrays import Array
-from softdeep.regions.counting.domains import Domain, Points
+from softdeep.files import Array
+from softdeep.regions import Points, RegionCount, UpperBound
+from softdeep.regions.counting import Domain
 from softdeep.regions.display import piece_text, state_text
-from softdeep.regions.extremes.bounds import UpperBound
 
 Columns = dict[str, Any]
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
 from softdeep import regions
-from softdeep.figures.explorer.work.settings import Settings, as_kind
 from softdeep.figures.explorer.work.shapes import Blank, Counted, Outline, Shading
+from softdeep.figures.explorer.work.state import PageState, as_kind
 from softdeep.figures.explorer.work.worker import Job
 from softdeep.figures.plots import estimated
 from softdeep.figures.plots.section import Section
@@ -16,21 +16,11 @@ from softdeep.figures.plots.window import (
     Window,
     box_around,
     box_around_regions,
-    cause_of,
     check_drawable,
 )
-from softdeep.regions import (
-    Architecture,
-    Box,
-    InputError,
-    Machine,
-    RegionCount,
-    TooLargeError,
-    UndecidedError,
-)
-from softdeep.regions.arrays import Array
-from softdeep.regions.counting.domains import Domain, Points
-from softdeep.regions.extremes.bounds import UpperBound
+from softdeep.files import Array, InputError, TooLargeError, UndecidedError
+from softdeep.regions import Architecture, Box, Machine, Points, RegionCount, UpperBound
+from softdeep.regions.counting import Domain
 
 MAX_REGIONS = 3_000
 MAX_POINTS = 2_000
@@ -49,7 +39,7 @@ Memory = dict[tuple[Machine, Domain], Counted]
 
 def redraw(
     job: Job,
-    settings: Settings,
+    settings: PageState,
     memory: Memory,
     frame: Callable[[Box], None],
     show: Callable[[str, Result], None],
@@ -77,7 +67,7 @@ def redraw(
             case.wind_up()
 
 
-def _fitted(settings: Settings, count: RegionCount | None) -> Box:
+def _fitted(settings: PageState, count: RegionCount | None) -> Box:
     machine, domain = as_kind(settings.weights, settings.kinds[-1]), settings.counted_on
     near = box_around(settings.slice or ("cube" if domain == "box" else domain))
     if near is not None and not settings.fit_all:
@@ -120,7 +110,7 @@ class _Case:
     """One kind's share of a redraw. Each step does nothing once it has its final result."""
 
     job: Job
-    settings: Settings
+    settings: PageState
     kind: str
     memory: Memory
     show: Callable[[str, Result], None]
@@ -150,7 +140,7 @@ class _Case:
         try:
             count = regions.count_regions(*self.key, time_limit=seconds, stop=self.job.stop)
         except TooLargeError as error:
-            return replace(before, pending=False, note=f"Too large to count: {cause_of(error)}.")
+            return replace(before, pending=False, note=f"Too large to count: {error.cause}.")
         finally:
             self.job.winds_up = False
         if before.count and before.count.upper - before.count.lower < count.upper - count.lower:
@@ -168,7 +158,7 @@ class _Case:
             window = Window.of(section_of(self.machine, along), view)
             projected = None if points is None else _projected(points, along, self.machine)
         except InputError as error:
-            self._refusal = f"There is no picture: {cause_of(error)}."
+            self._refusal = f"There is no picture: {error.cause}."
             self.job.send(self.show, self.kind, Blank(self._refusal))
             return
         outline = Outline.of(window, self.key[1], projected, self.settings.slice is not None)
@@ -180,7 +170,7 @@ class _Case:
         except UndecidedError:
             outline = replace(outline, pending=True, note="Finding the regions in view…")
         except TooLargeError as error:
-            outline = replace(outline, note=f"No regions are drawn: {cause_of(error)}.")
+            outline = replace(outline, note=f"No regions are drawn: {error.cause}.")
         self._outline = replace(
             outline, keeps_shading=self._outline is not None or self._is_light(window)
         )
@@ -241,7 +231,7 @@ class _Case:
             if not self.settings.gap:
                 values = estimated.mean_field(window, self.settings.temperature, MAX_REGIONS)
                 return Shading(window, values, False, "F is only its mean-field upper bound")
-        return Shading(window, None, self.settings.gap, f"F is not drawn: {cause_of(error)}.")
+        return Shading(window, None, self.settings.gap, f"F is not drawn: {error.cause}.")
 
     def wind_up(self) -> None:
         """Leave nothing on the page that promises more."""

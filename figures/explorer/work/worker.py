@@ -7,13 +7,17 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
-from softdeep.regions import SoftdeepError, watch_progress
-from softdeep.regions.progress import COMPILING
+from softdeep.files import COMPILING, SoftdeepError, watch_progress, worded
 
 # Work that ends sooner shows no sign of being busy.
 _TICK_SECONDS = 0.3
 
 Post = Callable[[Callable[[], None]], None]
+
+
+def on_page(message: object) -> str:
+    """Return an error or a note, with the remedies that the page has a control for."""
+    return worded(message, lambda option: "the Domain buttons" if option[0] == "domain" else None)
 
 
 class Stopped(Exception):
@@ -113,7 +117,7 @@ class Worker:
                     job.check()
                     job.work(job)
             except SoftdeepError as error:
-                job.send(self._on_error, str(error))
+                job.send(self._on_error, on_page(error))
             except Exception as error:
                 logging.getLogger(__name__).exception("the explorer's job failed")
                 job.send(self._on_error, f"this failed unexpectedly: {error!r}")

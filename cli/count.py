@@ -1,0 +1,226 @@
+"""`softdeep count`, `estimate`, `chambers` and `energy`."""
+
+import math
+from dataclasses import asdict
+from typing import Any
+
+import click
+
+from softdeep.cli import terminal
+from softdeep.cli.options import points_options, table_options
+
+_domain_option = click.option(
+    "--domain", default="space", show_default=True, metavar="D", help="Where to count."
+)
+_LABELS = {
+    "lower_bound": "lower bound",
+    "free_energy": "free energy F",
+    "mean_field": "mean field F_MF",
+    "hard_min": "hard minimum",
+    "residual_energy": "residual energy E_res",
+}
+
+
+@click.command()
+@click.argument("model")
+@_domain_option
+@click.option("--regions", "listed", is_flag=True, help="List each region, with its witness.")
+@click.option("--explain", is_flag=True, help="Say why the count is below its bound.")
+@click.option("--certificate", metavar="FILE", help="Write evidence for 'softdeep check'.")
+@click.option(
+    "--time-limit",
+    type=click.FloatRange(min=0),
+    metavar="SECONDS",
+    help="Stop counting by then with proven bounds, as Ctrl-C does.",
+)
+@points_options
+@terminal.json_option
+def count(
+    model: str,
+    domain: str,
+    listed: bool,
+    explain: bool,
+    certificate: str | None,
+    time_limit: float | None,
+    table: dict[str, Any],
+    as_json: bool,
+) -> int:
+    """Count the linear regions of a machine, exactly.
+
+    MODEL is a .json, .npz, .mat or .safetensors file, or a built-in such as gbm:5, gbm:5:rescaled
+    or bundle:2,3.
+
+    \b
+    D is one of
+      space            all real points
+      box              [0, 1] in each coordinate
+      cube             the binary points
+      box:LOW:HIGH     as in box:-1:1 or box:0,0:1,2
+      line:P:Q         through two points, as in line:0,0:1,1
+      segment:P:Q      between two points
+      plane:P:Q:R      through three points
+      points:DATA      the rows of a table, or of data as in 'softdeep train'
+    The points of a box or a slice may be the rows of a table too, as in plane:FILE, or some rows of
+    any data, counted from 1, as in plane:DATA@1,5,9.
+    """
+    from softdeep import regions
+    from softdeep.cli import count_output
+    from softdeep.cli.arguments import (
+        check_not_input,
+        check_within_reach,
+        domain_from,
+        domain_source,
+        machine_from,
+    )
+    from softdeep.regions.certificates import certify, check_certifiable
+
+    if time_limit is None:
+        check_within_reach(model, domain)
+    machine, where = machine_from(model), domain_from(domain, table)
+    if certificate is not None:
+        check_certifiable(where)
+        check_not_input(certificate, [model, domain_source(domain)[0]])
+    with terminal.showing_progress():
+        with terminal.catching_ctrl_c() as pressed:
+            result = regions.count_regions(
+                machine, where, time_limit=time_limit, stop=pressed.is_set
+            )
+        document = count_output.summary(result, domain.partition(":")[0])
+        complete = result.exact and not pressed.is_set()
+        if complete and explain:
+            document |= count_output.explanation(result)
+        if complete and listed:
+            document |= count_output.listing(result)
+        if complete and certificate is not None:
+            certify(result, certificate)
+            document["certificate"] = certificate
+    if not complete and (explain or listed or certificate):
+        terminal.note("the count was stopped, so there is no list, explanation or certificate")
+    for text in count_output.notes(result):
+        terminal.note(text)
+    (terminal.print_json if as_json else count_output.print_readable)(document)
+    return terminal.INTERRUPTED if pressed.is_set() else 0
+
+
+@click.command()
+@click.argument("model")
+@_domain_option
+@click.option("--samples", type=int, default=2000, show_default=True, help="Points to sample.")
+@terminal.seed_option
+@points_options
+@terminal.json_option
+def estimate(
+    model: str, domain: str, samples: int, seed: int, table: dict[str, Any], as_json: bool
+) -> None:
+    """Estimate the regions of a machine that is too large to count.
+
+    The figure comes from sampling. It is neither exact nor a bound, and it tends to be low. MODEL
+    and D are as in 'softdeep count'.
+    """
+    from softdeep import regions
+    from softdeep.cli.arguments import domain_from, machine_from
+
+    machine, where = machine_from(model), domain_from(domain, table)
+    with terminal.showing_progress():
+        result = regions.estimate_regions(machine, where, samples=samples, rng=seed)
+    if result.sample_limited:
+        terminal.note(
+            "most points had a piece to themselves, so this measures the sample, not the machine"
+        )
+    if as_json:
+        terminal.print_json(
+            asdict(result) | {"sample_limited": result.sample_limited, "exact": False}
+        )
+        return
+    caveat = "set by the sample size" if result.sample_limited else "sampled"
+    terminal.print_table(
+        [
+            ("estimate", f"about {result.estimate:.0f} ({caveat}; neither exact nor a bound)"),
+            ("observed", f"{result.observed} pieces at {result.samples} points"),
+            ("coverage", f"{result.coverage:.1%} of the points share their piece with another"),
+        ]
+    )
+
+
+@click.command()
+@click.argument("file")
+@table_options
+@terminal.json_option
+def chambers(file: str, table: dict[str, Any], as_json: bool) -> None:
+    """Count the chambers of an arrangement of hyperplanes, exactly.
+
+    FILE is a table with a row a_1, ..., a_d, c for each hyperplane a.v + c = 0. Numbers may be
+    integers, decimals or fractions, and are taken exactly as written. FILE may also hold one
+    matrix, as a .npy or .mat file does, or be an .ine file of cdd or lrs, whose rows put c first.
+    """
+    from softdeep import regions
+    from softdeep.cli.arguments import print_notes
+    from softdeep.files import format_number
+    from softdeep.regions.formats import read_arrangement
+
+    with terminal.showing_progress():
+        rows, notes = read_arrangement(file, **table)
+    print_notes(file, notes)
+    with terminal.showing_progress():
+        result = regions.count_chambers(rows[:, :-1], rows[:, -1])
+    if result.n_hyperplanes < len(rows):
+        idle = len(rows) - result.n_hyperplanes
+        terminal.note(
+            f"{idle} of {len(rows)} rows cut nothing new: each is a repeat or has a zero normal"
+        )
+    total, bounded = format_number(result.value), format_number(result.bounded)
+    coefficients = [format_number(c) for c in result.characteristic_polynomial]
+    sizes = {
+        "hyperplanes": result.n_hyperplanes,
+        "dimension": result.dimension,
+        "rank": result.rank,
+    }
+    if as_json:
+        counts = {"count": total, "bounded": bounded, "characteristic_polynomial": coefficients}
+        terminal.print_json(counts | sizes)
+        return
+    counted = [("chambers", total), ("bounded", bounded), ("polynomial", _polynomial(coefficients))]
+    terminal.print_table([*counted, *((name, str(size)) for name, size in sizes.items())])
+
+
+def _polynomial(coefficients: list[str]) -> str:
+    terms = []
+    for power, text in zip(range(len(coefficients) - 1, -1, -1), coefficients, strict=True):
+        size, variable = text.lstrip("-"), {0: "", 1: "t"}.get(power, f"t^{power}")
+        if size != "0":
+            sign = "-" if text.startswith("-") else "+"
+            terms.append(f"{sign} {'' if size == '1' and variable else size}{variable}")
+    return " ".join(terms).removeprefix("+ ")
+
+
+@click.command()
+@click.argument("model")
+@click.option("--at", "at", required=True, metavar="V", help="The visible point, as in 0,1,1/2.")
+@terminal.json_option
+def energy(model: str, at: str, as_json: bool) -> None:
+    """Print the free energy and its bounds at a visible point.
+
+    MODEL is a file or a built-in, as in 'softdeep count'.
+    """
+    from softdeep import regions
+    from softdeep.cli.arguments import machine_from, point_from
+    from softdeep.files import format_number
+
+    machine, v = machine_from(model), point_from(at, "--at")
+    if len(v) != machine.n_visible:
+        raise regions.InputError(
+            f"--at needs a number for each visible unit, so {machine.n_visible}, got {len(v)}"
+        )
+    with terminal.showing_progress():
+        bounds, state = regions.free_energy_bounds(machine, v), regions.hard_min_state(machine, v)
+    values = {key: getattr(bounds, key) for key in _LABELS}
+    exact = format_number(regions.energy(machine, v, state)) if machine.exact else None
+    if as_json:
+        finite = {key: x if math.isfinite(x) else None for key, x in values.items()}
+        terminal.print_json(finite | {"hard_min_exact": exact, "state": state.tolist()})
+        return
+    texts = {key: f"{x:.12g}" for key, x in values.items()}
+    if exact is not None:
+        texts["hard_min"] += " (exact)" if exact == texts["hard_min"] else f" (exactly {exact})"
+    rows = [(label, texts[key]) for key, label in _LABELS.items()]
+    terminal.print_table([*rows, ("minimising state", "".join(map(str, state)) or "none")])

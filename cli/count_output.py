@@ -1,0 +1,127 @@
+"""A region count as a JSON document, and that document as text."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict
+from fractions import Fraction
+from typing import Any
+
+import click
+
+from softdeep.cli.terminal import print_table, printable
+from softdeep.files import Exact, TooLargeError, format_number, report_progress, shown
+from softdeep.regions import Interval, Polygon, RegionCount, explain_count
+from softdeep.regions.counting import Chart, is_finite
+
+MAX_LISTED_NUMBERS = 20_000_000
+
+
+def _text(value: Exact | float | None) -> str | None:
+    """Return an exact number as a string, and None for one that is missing or infinite."""
+    return format_number(value) if isinstance(value, int | Fraction) else None
+
+
+def summary(result: RegionCount, domain: str) -> dict[str, Any]:
+    """Return the count itself."""
+    document: dict[str, Any] = {
+        "count": _text(result.lower) if result.exact else None,
+        "exact": result.exact,
+        "lower": _text(result.lower),
+        "upper": _text(result.upper),
+        "domain": domain,
+        "method": result.method,
+        "kind": result.machine.architecture.kind,
+        "layers": list(result.machine.layers),
+    }
+    if is_finite(result.domain):
+        document["weak"] = _text(result.weak)
+        document["effective"] = result.effective if result.exact else None
+        document["sample_limited"] = result.sample_limited
+    return document
+
+
+def explanation(result: RegionCount) -> dict[str, Any]:
+    """Return the bound for this kind of machine, and why the count is below it."""
+    found = explain_count(result)
+    reasons = [asdict(reason) for reason in found.reasons]
+    return {"bound": _text(found.bound), "bound_source": found.source, "reasons": reasons}
+
+
+def listing(result: RegionCount) -> dict[str, Any]:
+    """Return every region, with its shape or its share where the domain gives it one."""
+    if (
+        result.value * (2 * result.machine.n_visible + result.machine.n_hidden // 8 + 8)
+        > MAX_LISTED_NUMBERS
+    ):
+        raise TooLargeError(
+            f"there are {shown(result.value)} regions, too many to list",
+            "leave out --regions, or "
+            "take the ones that you need from count_regions(machine).regions in Python",
+        )
+    finite = is_finite(result.domain)
+    dimension = 0 if finite else Chart.of(result.domain, result.machine.n_visible).dimension
+    entries: list[dict[str, Any]] = []
+    for i, region in enumerate(result.regions):
+        entry = {
+            "state": list(region.state),
+            "slope": list(map(_text, region.slope)),
+            "intercept": _text(region.intercept),
+            "witness": list(map(_text, region.witness)),
+        }
+        extra = _shape(result.cells[i]) if dimension in (1, 2) else {}
+        entries.append(entry | ({"share": _text(result.shares[i])} if finite else extra))
+        report_progress("listing regions", len(entries) / result.value)
+    if dimension == 1:
+        return {"regions": entries, "breakpoints": [entry["interval"][1] for entry in entries[:-1]]}
+    return {"regions": entries}
+
+
+def _shape(cell: Interval | Polygon) -> dict[str, Any]:
+    if isinstance(cell, Interval):
+        return {"interval": [_text(cell.low), _text(cell.high)], "length": _text(cell.length)}
+    return {"vertices": [list(map(_text, v)) for v in cell.vertices], "area": _text(cell.area)}
+
+
+def notes(result: RegionCount) -> Iterator[str]:
+    """Yield what a reader should know before citing the count."""
+    if not result.exact:
+        yield "the count was stopped early; the bounds are proven"
+    elif is_finite(result.domain) and result.weak is None:
+        yield "millions of pieces tie, so the weak count was left out"
+    if result.sample_limited:
+        yield (
+            "most distinct rows have a region to themselves, so this count reflects the size of "
+            "the sample more than the machine"
+        )
+
+
+def print_readable(document: Mapping[str, Any]) -> None:
+    """Print the document for people."""
+    bounds = f"between {document['lower']} and {document['upper']} (not exact)"
+    rows = [("regions", f"{document['count']} (exact)" if document["exact"] else bounds)]
+    if document.get("weak") is not None:
+        rows.append(
+            ("weak", f"{document['weak']} (pieces that are lowest at a point, tied or not)")
+        )
+    if document.get("effective") is not None:
+        rows.append(("effective", f"{document['effective']:.6g} (exp of the shares' entropy)"))
+    rows.append(("machine", f"{document['kind']} with layers {tuple(document['layers'])}"))
+    rows += [
+        (k, printable(document[k])) for k in ("domain", "method", "certificate") if k in document
+    ]
+    if "bound" in document:
+        rows.append(("bound", f"{document['bound']} ({document['bound_source']})"))
+        texts = [reason["text"] for reason in document["reasons"]] or ["the bound is attained"]
+        rows += [("why" * (i == 0), text) for i, text in enumerate(texts)]
+    print_table(rows)
+    if entries := document.get("regions"):
+        click.echo()
+        keys = [key for key in entries[0] if key not in ("length", "vertices")]
+        print_table([keys, *([_cell(key, entry[key]) for key in keys] for entry in entries)])
+
+
+def _cell(key: str, value: Any) -> str:
+    if key == "state":
+        return "".join(map(str, value))
+    if key == "interval":
+        return f"({value[0] or '-inf'}, {value[1] or 'inf'})"
+    return ", ".join(value) if isinstance(value, list) else value or "inf"

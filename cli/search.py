@@ -1,0 +1,186 @@
+"""`softdeep search` and `softdeep table`."""
+
+import os
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from softdeep.cli import terminal
+from softdeep.cli.options import MACHINE_SUFFIXES
+
+if TYPE_CHECKING:
+    from softdeep.regions import Architecture, Machine, SearchResult
+
+_steps_option = click.option(
+    "--steps", type=click.IntRange(min=0), metavar="N", help="Steps of a search, at most."
+)
+_time_option = click.option(
+    "--time-limit", type=click.FloatRange(min=0), metavar="SECONDS", help="Search for so long."
+)
+
+
+@click.command()
+@click.option("--kind", metavar="K", help="rbm, dbm, sdbm (the default), or blocks: 1-0+2-0.")
+@click.option("--layers", metavar="SIZES", help="Such as 1,3,3; the visible layer is first.")
+@click.option("--architecture", metavar="FILE", help="In place of those two; see 'table'.")
+@click.option("--start", metavar="MODEL", help="A machine to improve on.")
+@click.option("--out", metavar="MODEL", help="Save the machine, and its certificate beside it.")
+@click.option("--certificate", metavar="FILE", help="Save the certificate here instead.")
+@_steps_option
+@_time_option
+@terminal.seed_option
+@terminal.json_option
+def search(
+    kind: str | None,
+    layers: str | None,
+    architecture: str | None,
+    start: str | None,
+    out: str | None,
+    certificate: str | None,
+    steps: int | None,
+    time_limit: float | None,
+    seed: int,
+    as_json: bool,
+) -> int:
+    """Look for the weights that give the most regions.
+
+    The search ends at the best upper bound known, or after --steps or --time-limit. Ctrl-C ends
+    it too, and keeps the best machine so far. Every count is exact.
+    """
+    from softdeep import regions
+    from softdeep.cli.arguments import check_outputs, machine_from
+
+    first = None if start is None else machine_from(start)
+    shape = _architecture(kind, layers, architecture, first)
+    if out is not None and certificate is None:
+        certificate = f"{os.path.splitext(out)[0]}.certificate.json"
+    check_outputs(
+        {"--out": (out, MACHINE_SUFFIXES), "--certificate": (certificate, ())}, architecture
+    )
+    with terminal.showing_progress():
+        with terminal.catching_ctrl_c() as pressed:
+            found = regions.search(
+                shape,
+                rng=seed,
+                start=first,
+                steps=steps,
+                time_limit=time_limit,
+                stop=pressed.is_set,
+            )
+        files = _save(found.machine, out, certificate)
+    if as_json:
+        terminal.print_json(_summary(shape, found) | files)
+    else:
+        _print_readable(found, files)
+    return terminal.INTERRUPTED if pressed.is_set() else 0
+
+
+def _architecture(
+    kind: str | None, layers: str | None, file: str | None, start: "Machine | None"
+) -> "Architecture":
+    from softdeep.files import InputError
+    from softdeep.regions.formats import parse_architecture, read_architectures
+
+    if file is not None:
+        if kind or layers:
+            raise click.UsageError("--architecture takes the place of --kind and --layers.")
+        if len(found := read_architectures(file)) > 1:
+            raise InputError(f"{file} holds {len(found)} architectures; 'table' takes several")
+        return found[0]
+    if layers is None and start is None:
+        raise click.UsageError("Give --layers, such as --layers 1,3,3.")
+    sizes = layers if layers is not None or start is None else ",".join(map(str, start.layers))
+    return parse_architecture(kind or (start.architecture.kind if start else "sdbm"), sizes or "")
+
+
+def _save(machine: "Machine", out: str | None, certificate: str | None) -> dict[str, str]:
+    from softdeep import regions
+
+    files = {}
+    if out is not None:
+        regions.save(machine, out)
+        files["machine"] = out
+    if certificate is not None:
+        try:
+            regions.write_certificate(machine, certificate)
+            files["certificate"] = certificate
+        except regions.TooLargeError as error:
+            terminal.note(f"{certificate} was not written: {error.cause}")
+    return files
+
+
+def _summary(shape: "Architecture", found: "SearchResult | None") -> dict[str, Any]:
+    from softdeep.figures.maxima import architecture_label
+    from softdeep.files import format_number
+    from softdeep.regions import upper_bound
+
+    bound = upper_bound(shape) if found is None else found.upper_bound
+    return {
+        "name": architecture_label(shape),
+        "layers": shape.layers,
+        "parameters": shape.n_parameters,
+        "count": None if found is None else format_number(found.count),
+        "upper_bound": format_number(bound),
+        "source": bound.source,
+        "optimal": found is not None and found.optimal,
+    }
+
+
+def _print_readable(found: "SearchResult", files: dict[str, str]) -> None:
+    document = _summary(found.architecture, found)
+    meaning = "the maximum" if found.optimal else "the best found; a machine with more may exist"
+    rows = [
+        ("architecture", f"{terminal.printable(document['name'])} {found.architecture.layers}"),
+        ("regions", f"{document['count']} (exact, and {meaning})"),
+        ("upper bound", f"{document['upper_bound']} ({document['source']})"),
+    ]
+    terminal.print_table([*rows, *((key, terminal.printable(path)) for key, path in files.items())])
+
+
+@click.command()
+@click.argument("shapes", metavar="[SHAPE|FILE]...", nargs=-1)
+@click.option(
+    "--format",
+    "style",
+    type=click.Choice(["text", "markdown", "latex"]),
+    default="text",
+    show_default=True,
+)
+@_steps_option
+@_time_option
+@terminal.seed_option
+@terminal.json_option
+def table(
+    shapes: tuple[str, ...],
+    style: str,
+    steps: int | None,
+    time_limit: float | None,
+    seed: int,
+    as_json: bool,
+) -> None:
+    """Tabulate the most regions of some architectures.
+
+    A SHAPE is a kind and layer sizes, as in sdbm:1,2,2, or with blocks, 1-0+2-0+2-1:1,2,2. A FILE
+    has one on each line, or is a JSON list, which can hold masks. With none, the atlas is printed.
+    A shape that is not in the atlas is searched.
+    """
+    from softdeep import regions
+    from softdeep.figures.maxima import MAXIMA_HEADER, table_row
+    from softdeep.files import format_table
+    from softdeep.regions.extremes import best_known
+    from softdeep.regions.formats import parse_line, read_architectures
+
+    listed = [] if shapes else [entry.architecture for entry in regions.atlas()]
+    for text in shapes:
+        is_file = os.path.exists(text) or ":" not in text
+        listed += read_architectures(text) if is_file else [parse_line(text)]
+    for shape in listed:
+        regions.upper_bound(shape)  # Refuses a shape now, and not after the searches before it.
+    with terminal.showing_progress():
+        found = [best_known(s, rng=seed, steps=steps, time_limit=time_limit) for s in listed]
+    if None in found:
+        terminal.note("where there is no best count, the architecture is too large to search")
+    if as_json:
+        terminal.print_json({"architectures": list(map(_summary, listed, found))})
+    else:
+        click.echo(format_table(MAXIMA_HEADER, map(table_row, listed, found), style))

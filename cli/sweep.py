@@ -1,0 +1,117 @@
+"""`softdeep sweep`."""
+
+import math
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from softdeep.cli import terminal
+from softdeep.cli.options import table_options
+
+if TYPE_CHECKING:
+    from softdeep.sweep import Sweep
+
+
+@click.command()
+@click.argument("file")
+@click.option("--out", metavar="DIR", help="The folder of results; for a.toml, a-results.")
+@click.option(
+    "--workers",
+    type=click.IntRange(1, 1024),
+    metavar="N",
+    help="Local processes; by default one for each core.",
+)
+@click.option("--scheduler", metavar="ADDRESS", help="Use the Dask cluster at tcp://HOST:PORT.")
+@table_options
+@terminal.json_option
+def sweep(
+    file: str,
+    out: str | None,
+    workers: int | None,
+    scheduler: str | None,
+    table: dict[str, Any],
+    as_json: bool,
+) -> int:
+    """Run many counts, searches or trainings from a small TOML file.
+
+    Each result is added to DIR/results.csv as it comes, and DIR/summary.png follows. Running the
+    command again does only the tasks that are missing or have failed.
+
+    \b
+    job = "count"                 # or "search", or "train"
+    repeats = 5                   # runs of each combination, each with its own seed
+    [parameters]
+    kind = ["rbm", "dbm", "sdbm"] # a list gives a grid, and a range a random search
+    layers = [[2, 3, 3], [2, 5, 5]]
+    coupling_scale = { log_uniform = [0.1, 10] }
+    """
+    from softdeep.sweep import read_plan, run_plan
+
+    folder = f"{Path(file).stem}-results" if out is None else out
+    with terminal.showing_progress():
+        plan = read_plan(file, table)
+        for text in plan.notes:
+            terminal.note(text)
+        try:
+            done = run_plan(plan, folder, workers=workers, scheduler=scheduler)
+        except KeyboardInterrupt:
+            terminal.note(f"the finished tasks are in {folder}; the same command resumes")
+            raise
+    document = _summary(done)
+    for text in [*done.notes, *_notes(done)]:
+        terminal.note(text)
+    if as_json:
+        terminal.print_json(document)
+    else:
+        terminal.print_table(
+            (key, terminal.printable(_readable(value))) for key, value in document.items() if value
+        )
+    return 0 if done.succeeded else terminal.FAILED
+
+
+def _summary(done: "Sweep") -> dict[str, Any]:
+    from softdeep.figures import save_figure
+    from softdeep.figures.sweep import draw_sweep
+
+    plot = done.path.with_name("summary.png")
+    save_figure(draw_sweep(done), plot)
+    document: dict[str, Any] = {
+        "tasks": len(done.rows),
+        "resumed": done.n_resumed,
+        "failed": len(done.rows) - len(done.succeeded),
+        "results": str(done.path),
+        "plot": str(plot),
+    }
+    score, sources = done.score, {task.data for task in done.plan.tasks}
+    # Likelihoods of different data cannot be compared.
+    if score is not None and len(sources) == 1:
+        scored = [(float(row[score] or "nan"), row) for _, row in done.succeeded]
+        finite = [pair for pair in scored if math.isfinite(pair[0])]
+        if finite:
+            height, row = max(finite, key=lambda pair: pair[0])
+            machine = str(done.path.parent / row["machine"])
+            document["best"] = {score: height, "method": row["method"], "machine": machine}
+    return document
+
+
+def _readable(value: Any) -> str:
+    if isinstance(value, dict):
+        return ", ".join(f"{key} {_readable(part)}" for key, part in value.items())
+    return f"{value:.4f}" if isinstance(value, float) else str(value)
+
+
+def _notes(done: "Sweep") -> list[str]:
+    notes = []
+    if errors := [row for row in done.rows if row["error"]]:
+        notes.append(
+            f"{len(errors)} of {len(done.rows)} tasks failed; the first is {errors[0]['task']}: "
+            f"{errors[0]['error']}"
+        )
+    if stopped := sum(not row.get("count", "none") for _, row in done.succeeded):
+        notes.append(f"{stopped} counts were stopped by their time limit, and have only bounds")
+    if doubted := sum(bool(row.get("warnings")) for row in done.rows):
+        notes.append(f"{doubted} estimates are in doubt; see the column 'warnings'")
+    if done.score not in (None, "valid_log_likelihood"):
+        notes.append(f"there is no validation split, so the best {done.score} is optimistic")
+    return notes

@@ -1,1 +1,0 @@
-"""Figures of training runs, and of the study."""

@@ -1,0 +1,64 @@
+"""Tables of the most regions that architectures can have."""
+
+from collections.abc import Iterable
+
+from softdeep import regions
+from softdeep.regions import Architecture, SearchResult
+from softdeep.regions.display import KIND_NAMES
+
+MAXIMA_HEADER = (
+    "Architecture",
+    "Layers",
+    "Parameters",
+    "Best count",
+    "Upper bound",
+    "Source of the bound",
+)
+
+
+def architecture_label(architecture: Architecture) -> str:
+    """Return an architecture's own name, or its kind."""
+    if architecture.name is not None:
+        return architecture.name
+    is_stock = any(
+        architecture == Architecture(architecture.layers, kind) for kind in ("dbm", "sdbm")
+    )
+    return KIND_NAMES[architecture.kind] + ("" if is_stock else ", some links")
+
+
+def table_row(architecture: Architecture, best: SearchResult | None) -> tuple[str, ...]:
+    """Return the cells under `MAXIMA_HEADER`."""
+    bound = regions.upper_bound(architecture) if best is None else best.upper_bound
+    count = "–" if best is None else _short(best.count, is_upper=False)
+    layers = ", ".join(map(str, architecture.layers))
+    size = str(architecture.n_parameters)
+    return (
+        architecture_label(architecture),
+        f"({layers})",
+        size,
+        count,
+        _short(bound, is_upper=True),
+        bound.source,
+    )
+
+
+def _short(number: int, *, is_upper: bool) -> str:
+    """Return a number in full or, past 20 digits, as a power of two that is rounded outwards."""
+    if number < 10**20:
+        return str(number)
+    if number.bit_count() == 1:
+        return f"2^{number.bit_length() - 1}"
+    tenths = (number**10).bit_length() - (not is_upper)
+    return f"{'≤' if is_upper else '≥'} 2^{tenths // 10}.{tenths % 10}"
+
+
+def atlas_grid() -> tuple[tuple[str, ...], Iterable[tuple[str, ...]]]:
+    """Return the atlas as a header and rows, with a column for each number of visible units."""
+    cells: dict[tuple[str, str], list[str]] = {}
+    for entry in regions.atlas():
+        shape = entry.architecture
+        text = str(entry.count) if entry.optimal else f"{entry.count}–{entry.upper_bound}"
+        key = architecture_label(shape), f"({', '.join(map(str, shape.layers[1:]))})"
+        cells.setdefault(key, [str(2 ** sum(shape.layers[1:]))]).append(text)
+    header = ("Kind", "Hidden layers", "Hidden states", "1 visible", "2 visible", "3 visible")
+    return header, [(*key, *row) for key, row in cells.items()]

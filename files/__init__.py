@@ -1,0 +1,63 @@
+"""Bytes, text, tables, named arrays and safe writing, with no knowledge of machines.
+
+As the lowest package, it also holds what all others share: errors, progress and single numbers.
+"""
+
+from softdeep.files.arrays import is_container, read_arrays, rewindable
+from softdeep.files.arrays.matlab import write_mat
+from softdeep.files.arrays.npz import write_npz
+from softdeep.files.arrays.tensors import MARKS, SPIN_MARK, VERSION_MARK, write_safetensors
+from softdeep.files.errors import (
+    InputError,
+    Note,
+    Option,
+    Remedy,
+    SoftdeepError,
+    TooLargeError,
+    UndecidedError,
+    library,
+    noted_at,
+    raised_at,
+    remedy,
+    worded,
+)
+from softdeep.files.pickles import keep_loading
+from softdeep.files.progress import COMPILING, report_progress, watch_progress
+from softdeep.files.scalars import (
+    MAX_DIGITS,
+    Array,
+    Exact,
+    NumberReader,
+    Numbers,
+    Seed,
+    approximately,
+    format_number,
+    generator,
+    parse_number,
+    shown,
+    simplest,
+    to_exact,
+    whole_number,
+)
+from softdeep.files.streams import (
+    MAX_TEXT_BYTES,
+    PathLike,
+    as_path,
+    make_folder,
+    read_text,
+    reading,
+    text_pieces,
+    unpacked_blocks,
+    writing,
+)
+from softdeep.files.tables.cells import CellReader, printed_float_remark
+from softdeep.files.tables.formatting import format_table, is_numeric_column
+from softdeep.files.tables.options import TableOptions
+from softdeep.files.tables.reading import (
+    MAX_TABLE_BYTES,
+    ONLY_SHORTEST,
+    Table,
+    array_table,
+    read_table,
+    table_in,
+)

@@ -1,0 +1,1 @@
+"""Tables of numbers: reading them step by step, and formatting them."""

@@ -1,1 +1,0 @@
-"""Ways to check a statement. Each says what kind of evidence it gives."""

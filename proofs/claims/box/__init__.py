@@ -1,1 +1,0 @@
-"""The counting theorems on the box [0, 1]ⁿ."""

@@ -1,1 +1,0 @@
-"""The counting theorems on the cube {0, 1}ⁿ."""

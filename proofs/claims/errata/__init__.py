@@ -1,1 +1,0 @@
-"""Slips in Kiwaki's paper that leave its theorems standing."""

@@ -1,1 +1,0 @@
-"""What Kiwaki's paper leaves open about the most regions of an architecture."""

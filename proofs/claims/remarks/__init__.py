@@ -1,1 +1,0 @@
-"""Kiwaki's unnumbered remarks."""

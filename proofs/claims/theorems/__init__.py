@@ -1,1 +1,0 @@
-"""Kiwaki's numbered statements, on Rⁿ."""

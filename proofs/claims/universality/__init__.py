@@ -1,1 +1,0 @@
-"""MacKay, Frean and Sterne's note."""

@@ -1,1 +1,0 @@
-"""Looking for counterexamples to a statement of your own."""

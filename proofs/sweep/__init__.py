@@ -1,1 +1,0 @@
-"""Sweeps: many counts, searches or training runs from one small file, on many processes."""

@@ -1,1 +1,0 @@
-"""Counts over finitely many points."""

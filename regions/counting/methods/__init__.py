@@ -1,0 +1,6 @@
+"""The ways to count, one to a module or folder. `choice.py` chooses among them."""
+
+from softdeep.regions.counting.methods.arrangement import ChamberCount, count_chambers
+from softdeep.regions.counting.methods.branch import Refutations, refute_the_rest
+from softdeep.regions.counting.methods.choice import count_part, list_regions
+from softdeep.regions.counting.methods.points import count_on_cube, count_over_rows

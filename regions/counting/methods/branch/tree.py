@@ -1,0 +1,223 @@
+"""Step 1: the candidates, which are the states that no single flip improves somewhere.
+
+Every region's state is among them. A few others may be too, since a node is pruned only on proof.
+"""
+
+import math
+import time
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import groupby
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from softdeep.files import Array, TooLargeError, report_progress
+from softdeep.regions.budget import Budget
+from softdeep.regions.counting.linear import Empty, distinct_hyperplanes, interior_point
+from softdeep.regions.counting.methods.branch.nodes import (
+    FEASIBLE,
+    OPEN,
+    PRUNED,
+    UNDECIDED,
+    UNVISITED,
+    Nodes,
+    children,
+    depths,
+    lexicographic_order,
+)
+from softdeep.regions.counting.pieces import bytes_per_piece
+from softdeep.regions.counting.problem import Problem
+
+if TYPE_CHECKING:
+    from softdeep.regions.counting.methods.branch.tree_kernel import TreeWorker
+MAX_UNITS = 1_000
+MAX_DIMENSION = 100
+# Tens of minutes, and about 4 GB. A node's work and a candidate's size are counted in units.
+MAX_WORK = 5e11
+MAX_CANDIDATE_BYTES = 4e9
+# Up to so many units, Python finishes before numba has loaded.
+_FEW_UNITS = 6
+# Longer integers would overflow a float when they are added up.
+_FLOAT_BITS = 900
+_SLOWDOWN = 1000
+
+
+def wants_kernels(problem: Problem) -> bool:
+    """Return whether the compiled search can take `problem`, and is worth loading for it."""
+    return problem.n_units > _FEW_UNITS and problem.bits <= _FLOAT_BITS
+
+
+def unit_order(problem: Problem) -> Array:
+    """Return an order that lets the search prune early."""
+    shift = max(0, problem.bits - _FLOAT_BITS // 2)
+    couplings = abs((problem.couplings >> shift).astype(np.float64))
+    return np.argsort(-couplings.sum(axis=1), kind="stable")
+
+
+@dataclass
+class Candidates:
+    """Stable states (sorted, if complete), nodes not reached in time, and any proofs kept."""
+
+    states: Array
+    pending: Array
+    pruned: list[Nodes] = field(default_factory=list)
+
+    @property
+    def upper_bound(self) -> int:
+        """The number of states that have not been ruled out."""
+        n_open = np.bincount((self.pending == OPEN).sum(axis=1)).tolist()
+        return len(self.states) + sum(count << n for n, count in enumerate(n_open))
+
+
+class Tree:
+    """The search tree of one problem. It keeps the rows of up to `keep_pruned` proofs."""
+
+    def __init__(self, problem: Problem, *, keep_pruned: int = 0) -> None:
+        self._problem, self._keep_pruned = problem, keep_pruned
+        self._width = problem.dimension + 1 if keep_pruned else 0
+        self._root = np.full((1, problem.n_units), OPEN, np.uint8)
+        self._compiled = wants_kernels(problem)
+        n, d = problem.n_units, problem.dimension
+        self._node_work = (n * (d + 4) / 8 + d**3 / 16 + 1) * (1 if self._compiled else _SLOWDOWN)
+        self._workers: list[TreeWorker] = []
+
+    def candidates(self, budget: Budget) -> Candidates:
+        """Search the whole tree, or as much of it as `budget` allows."""
+        n = self._problem.n_units
+        found, pruned, pending = [self._root[:0]], [], self._root
+        most_effort = int(4e6 / self._node_work) + 16
+        # The first round is on one thread, and is long enough to repay starting the others.
+        effort, count = min(2048, most_effort), 0
+        # Only a search that is taking a while needs to be asked whether it will ever end.
+        forecast_at = math.inf if budget.limited else time.monotonic() + 0.5
+        while len(pending) and not budget.spent:
+            reached = self._advance(pending, n, effort, budget)
+            found.append(reached.nodes[reached.kinds == FEASIBLE])
+            pending = reached.nodes[reached.kinds == UNVISITED]
+            if self._keep_pruned:
+                pruned.append(Nodes(*(array[reached.kinds == PRUNED] for array in reached)))
+                if (n_kept := sum(len(kept.nodes) for kept in pruned)) > self._keep_pruned:
+                    raise TooLargeError(
+                        f"this certificate needs over {n_kept:,} branches, and the limit is "
+                        f"{self._keep_pruned:,}. The count is exact without one"
+                    )
+            effort, count = min(8 * effort, most_effort), count + len(found[-1])
+            if count > self._max_candidates:
+                raise TooLargeError(
+                    f"over {count:,} states are stable under single flips, too many to hold"
+                )
+            if len(pending) and time.monotonic() > forecast_at:
+                forecast_at = math.inf
+                self._refuse_if_hopeless(budget)
+            report_progress("searching states", 1 - float((0.5 ** depths(pending)).sum()))
+        states = np.concatenate(found)
+        if not len(pending):
+            states = states[lexicographic_order(states)]
+        return Candidates(states, pending, pruned)
+
+    @cached_property
+    def _max_candidates(self) -> int:
+        # Its state and its piece are each held about three times over.
+        return int(
+            MAX_CANDIDATE_BYTES / (3 * (self._problem.n_units + bytes_per_piece(self._problem)))
+        )
+
+    def _advance(self, nodes: Array, stop_depth: int, effort: int, budget: Budget) -> Nodes:
+        """Search below `nodes` for a while. No node is left DOUBTFUL."""
+        nodes = nodes[np.argsort(-depths(nodes), kind="stable")]
+        if self._compiled:
+            reached = self._run_kernel(nodes, stop_depth, effort)
+        else:
+            reached = Nodes.of(nodes, UNVISITED, self._width)
+            reached.kinds[:effort] = UNDECIDED
+        doubtful = np.flatnonzero(reached.kinds == UNDECIDED)
+        for i in doubtful.tolist():
+            reached.kinds[i] = UNVISITED if budget.spent else self._decide(reached, i)
+        inner = doubtful[reached.kinds[doubtful] == FEASIBLE]
+        inner = inner[depths(reached.nodes[inner]) < stop_depth]
+        if not len(inner):
+            return reached
+        rest = Nodes(*(np.delete(array, inner, axis=0) for array in reached))
+        return Nodes.join([rest, Nodes.of(children(reached.nodes[inner]), UNVISITED, self._width)])
+
+    def _decide(self, reached: Nodes, i: int) -> int:
+        rows = self._problem.flip_rows(reached.nodes[i][reached.nodes[i] != OPEN])
+        outcome = interior_point(rows, self._problem.dimension)
+        if not isinstance(outcome, Empty):
+            return FEASIBLE
+        reached.supports[i] = ([*outcome.multipliers] + [-1] * self._width)[: self._width]
+        return PRUNED
+
+    def _run_kernel(self, nodes: Array, stop_depth: int, effort: int) -> Nodes:
+        from softdeep.regions.counting.methods.branch.tree_kernel import TreeWorker
+        from softdeep.regions.jit import N_THREADS, in_parallel
+
+        n_jobs = min(N_THREADS, len(nodes))
+        while len(self._workers) < n_jobs:
+            self._workers.append(TreeWorker(self._problem, keep_pruned=bool(self._keep_pruned)))
+        jobs = [
+            (self._workers[i], nodes[i::n_jobs].copy(), stop_depth, effort) for i in range(n_jobs)
+        ]
+        return Nodes.join(in_parallel(TreeWorker.__call__, jobs))
+
+    def _forecast(self, budget: Budget) -> tuple[float, float]:
+        """Estimate the numbers of nodes and of candidates, following a sample down the levels."""
+        random, sample_size = np.random.default_rng(0), 64 if self._compiled else 8
+        level, weight, n_nodes = self._root, 1.0, 1.0
+        for depth in range(1, self._problem.n_units + 1):
+            n_nodes += 2 * weight * len(level)
+            if not len(level) or n_nodes * self._node_work > MAX_WORK:
+                break
+            reached = self._advance(children(level), depth, 2 * sample_size, budget)
+            level = reached.nodes[reached.kinds == FEASIBLE]
+            if len(level) > sample_size:
+                weight *= len(level) / sample_size
+                level = random.choice(level, sample_size, replace=False)
+        return n_nodes, weight * len(level)
+
+    def _refuse_if_hopeless(self, budget: Budget) -> None:
+        n_nodes, n_candidates = self._forecast(budget)
+        if n_nodes * self._node_work > MAX_WORK:
+            size = f"visit over 10^{int(math.log10(n_nodes))} partial states"
+        elif n_candidates > 2 * self._max_candidates:
+            size = f"hold about 10^{round(math.log10(n_candidates))} states in memory"
+        else:
+            return
+        raise TooLargeError(f"the search over {self._problem.n_units} hidden units would {size}")
+
+
+def check_searchable(n_units: int, dimension: int) -> None:
+    """Refuse a problem whose tree or whose programs are too large to start on."""
+    if n_units > MAX_UNITS or dimension > MAX_DIMENSION:
+        raise TooLargeError(
+            f"the search takes {MAX_UNITS:,} connected hidden units in {MAX_DIMENSION} dimensions, "
+            f"got {n_units:,} in {dimension:,}"
+        )
+
+
+def states_in_plane(problem: Problem) -> Array:
+    """Return the sorted states of all chambers; each chamber borders on some stretch of a line."""
+    n_bytes = problem.n_units // 8 + 1
+    rows = np.column_stack([problem.slopes, problem.bias])
+    bits = np.array([1 << (8 * n_bytes - 1 - i) for i in range(problem.n_units)], dtype=object)
+    lines = distinct_hyperplanes(rows)
+    found: set[int] = set()
+    for done, (a, b, c) in enumerate(lines, start=1):
+        # Along the line, each unit's input is a positive multiple of rate × t + level.
+        frame = np.array([[-b, a, 0], [-a * c, -b * c, a * a + b * b], [a, b, 0]], dtype=object)
+        rates, levels, across = frame @ rows.T
+        on_line = (rates == 0) & (levels == 0)
+        sides = bits[on_line & (across > 0)].sum(), bits[on_line & (across < 0)].sum()
+        state = bits[(rates < 0) | ((rates == 0) & (levels > 0))].sum()
+        found.update(state | side for side in sides)
+        # Unequal fractions differ by at least one over the product of their denominators, so at
+        # this precision the floors are equal only where the crossings are.
+        precision, crosses = 2 * int(abs(rates).max()).bit_length(), rates != 0
+        places = (-levels[crosses] << precision) // rates[crosses]
+        for _, together in groupby(sorted(zip(places, bits[crosses], strict=True)), lambda x: x[0]):
+            state ^= sum(bit for _, bit in together)
+            found.update(state | side for side in sides)
+        report_progress("walking along lines", done / len(lines))
+    packed = np.frombuffer(b"".join(state.to_bytes(n_bytes) for state in sorted(found)), np.uint8)
+    return np.unpackbits(packed.reshape(-1, n_bytes), axis=1, count=problem.n_units)

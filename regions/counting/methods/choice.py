@@ -1,0 +1,101 @@
+"""Choose the method for a problem by its structure, and bound a count that does not finish."""
+
+from contextlib import suppress
+
+import numpy as np
+
+from softdeep.files import Array, TooLargeError, approximately
+from softdeep.regions.arrays import integer_product
+from softdeep.regions.budget import Budget
+from softdeep.regions.counting.linear import distinct_hyperplanes, most_chambers
+from softdeep.regions.counting.methods.arrangement import whitney_numbers
+from softdeep.regions.counting.methods.branch import count_by_branching
+from softdeep.regions.counting.methods.independent import count_if_independent
+from softdeep.regions.counting.methods.line import count_on_line
+from softdeep.regions.counting.methods.points import lowest_pieces
+from softdeep.regions.counting.problem import PartCount, Problem, Regions
+from softdeep.regions.machines import split_unconnected
+
+_SAMPLE_SECONDS = 0.25
+_SAMPLE_TERMS = 1_000_000
+
+
+def count_part(problem: Problem, budget: Budget) -> PartCount:
+    """Count a problem that has no independent parts. With a time limit, nothing is refused."""
+    try:
+        count = _count(problem, budget)
+    except TooLargeError:
+        if not budget.limited:
+            raise
+        count = PartCount(1, 1 << problem.n_units, "bounds from structure and samples")
+    if count.lower == count.upper:
+        return count
+    lower = max(count.lower, sampled_lower_bound(problem))
+    return PartCount(lower, min(count.upper, structural_upper_bound(problem)), count.method)
+
+
+def list_regions(problem: Problem) -> Regions:
+    """Return the regions of a problem that was counted without listing them."""
+    count = (count_on_line if problem.dimension == 1 else count_by_branching)(problem, Budget())
+    assert count.regions is not None
+    return count.regions
+
+
+def _count(problem: Problem, budget: Budget) -> PartCount:
+    if problem.dimension == 1:
+        return count_on_line(problem, budget)
+    if count := count_if_independent(problem):
+        return count
+    if not len(problem.walls) and not len(problem.score.coupled):
+        rows = distinct_hyperplanes(np.column_stack([problem.slopes, problem.bias]))
+        numbers, complete = whitney_numbers(rows, budget)
+        upper = sum(numbers) if complete else 1 << len(rows)
+        return PartCount(sum(numbers), upper, "deletion and restriction")
+    return count_by_branching(problem, budget)
+
+
+def structural_upper_bound(problem: Problem) -> int:
+    """Return a bound from the pattern of the weights alone.
+
+    Regions have distinct slopes, so there are at most 2^(units with a slope). Also, once all other
+    units are fixed, any k mutually unconnected ones form an RBM, with Zaslavsky's bound.
+    """
+    coupled = problem.score.coupled
+    unconnected = np.ones(problem.n_units, dtype=bool)
+    for _, rest in split_unconnected(problem.score.couplings != 0):
+        unconnected[coupled[rest]] = False
+    as_rbm = most_chambers(int((unconnected & problem.sloped).sum()), problem.dimension)
+    return min(1 << int(problem.sloped.sum()), as_rbm << int((~unconnected).sum()))
+
+
+def sampled_lower_bound(problem: Problem) -> int:
+    """Return a number of regions that certainly exist, from a moment's sampling."""
+    random = np.random.default_rng(0)
+    size = min(20_000, _SAMPLE_TERMS // problem.slopes.size + 2)
+    seen = 1
+    with suppress(TooLargeError):
+        points = _inner_points(problem, size, random)
+        seen = len(lowest_pieces(problem.score, [points], size, Budget(_SAMPLE_SECONDS)).alone)
+    if len(problem.walls):
+        return seen
+    # Far enough along a ray, each sloped unit follows the sign of its slope, and different signs
+    # give different slopes. Independent rows, one for each coordinate, allow every choice of signs.
+    rays = random.integers(-1 << 20, 1 << 20, (size, problem.dimension))
+    along = integer_product(rays, problem.slopes[problem.sloped].T)
+    signs = along[(along != 0).all(axis=1)] > 0
+    return max(seen, 1 << problem.dimension, len(np.unique(np.vstack([signs, ~signs]), axis=0)))
+
+
+def _inner_points(problem: Problem, size: int, random: np.random.Generator) -> Array:
+    """Return random points strictly between the walls."""
+    shape = (size, problem.dimension)
+    if not len(problem.walls):
+        reach = abs(problem.bias).sum() + abs(problem.score.couplings).sum() + 1
+        scale = np.array(reach, object) // abs(problem.slopes).sum() + 1
+        spread = np.nan_to_num(approximately(np.array(scale, object)), nan=1e300).clip(max=1e300)
+        return np.asarray(
+            random.normal(size=shape) * spread * 10 ** random.uniform(-1, 1, (size, 1))
+        )
+    low, high = np.array([problem.limits(axis) for axis in range(shape[1])], dtype=object).T
+    points: Array = low + (high - low) / (1 << 20) * random.integers(1, 1 << 20, shape)
+    return points

@@ -1,0 +1,170 @@
+"""The counting problem in integers: which states score highest somewhere between the walls."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+from typing import Protocol
+
+import numpy as np
+
+from softdeep.files import Array
+from softdeep.regions.arrays import by_rows, to_integers
+from softdeep.regions.counting.linear import primitive
+from softdeep.regions.machines import Quadratic, components
+
+Point = list[Fraction]
+
+
+@dataclass(frozen=True)
+class Problem:
+    """A score in Python ints, on the open set where a·x + c > 0 for each row (a, c) of `walls`.
+
+    That set is a box or a whole space: each wall bounds one coordinate.
+    """
+
+    score: Quadratic
+    walls: Array
+
+    @property
+    def slopes(self) -> Array:
+        """Each unit's weights on the coordinates."""
+        return self.score.slopes
+
+    @property
+    def bias(self) -> Array:
+        """Each unit's bias."""
+        return self.score.bias
+
+    @cached_property
+    def couplings(self) -> Array:
+        """The symmetric matrix of couplings between all units."""
+        return self.score.between(np.arange(self.n_units), np.arange(self.n_units))
+
+    @property
+    def n_units(self) -> int:
+        """The number of hidden units."""
+        return len(self.bias)
+
+    @property
+    def dimension(self) -> int:
+        """The number of coordinates."""
+        return int(self.slopes.shape[1])
+
+    @cached_property
+    def sloped(self) -> Array:
+        """Whether each unit has a weight on some coordinate."""
+        return np.asarray((self.slopes != 0).any(axis=1))
+
+    @cached_property
+    def bits(self) -> int:
+        """The length of the longest number."""
+        arrays = self.slopes, self.bias, self.score.couplings, self.walls
+        return max(int(abs(array).max(initial=0)) for array in arrays).bit_length()
+
+    def limits(self, axis: int) -> tuple[Fraction | None, Fraction | None]:
+        """Return the least and the greatest value of a coordinate, or None where there is none."""
+        ends = {w[axis] > 0: Fraction(-w[-1], w[axis]) for w in self.walls if w[axis]}
+        return ends.get(True), ends.get(False)
+
+    def flip_rows(self, fixed: Array) -> list[list[int]]:
+        """Return the walls, then a row for each of the first units, whose values are `fixed`.
+
+        A unit's row is positive wherever flipping it may lose, whatever the later units are.
+        """
+        depth, coupled = len(fixed), self.score.coupled
+        signs = 2 * fixed.astype(object) - 1
+        constants, linked = signs * self.bias[:depth], coupled[coupled < depth]
+        links = self.score.couplings[: len(linked)] * signs[linked, None]
+        constants[linked] += links[:, np.flatnonzero(fixed[linked])].sum(axis=1)
+        constants[linked] += np.maximum(links[:, len(linked) :], 0).sum(axis=1)
+        # A unit without a slope is off on a tie, and in integers −c ≥ 0 is −c + 1 > 0.
+        constants += (~self.sloped[:depth] & (fixed == 0)).astype(object)
+        rows = np.column_stack([self.slopes[:depth] * signs[:, None], constants])
+        return [*self.walls.tolist(), *rows.tolist()]
+
+    def select(self, units: Array, axes: Array) -> "Problem":
+        """Return the problem of these units, in this order, on these coordinates."""
+        coupled = np.flatnonzero(self.score.places[units] >= 0)
+        couplings = self.score.between(units[coupled], units[coupled])
+        slopes = self.slopes[np.ix_(units, axes)]
+        score = Quadratic(np.zeros(len(axes), object), slopes, self.bias[units], coupled, couplings)
+        walls = self.walls[(self.walls[:, axes] != 0).any(axis=1)]
+        return Problem(score, walls[:, np.append(axes, -1)])
+
+    def independent_parts(self) -> list[tuple[Array, Array]]:
+        """Return the units and the coordinates of each part that no weight joins to another.
+
+        Units with no weight at all share one part, and coordinates with none belong to no part.
+        """
+        n, coupled, seen = self.n_units, self.score.coupled, self.slopes != 0
+        # Each unit is named after the first of its part so far. A coordinate joins all who see it.
+        names = np.arange(n)
+        for units in components(self.score.couplings != 0):
+            names[coupled[units]] = coupled[units].min()
+        patterns = {column.tobytes(): column for column in np.ascontiguousarray(seen.T)}
+        for column in patterns.values():
+            joined = names[column]
+            if len(joined) and joined.min() < joined.max():
+                names[np.isin(names, joined)] = joined.min()
+        names[~self.sloped & (self.score.places < 0)] = -1
+        axes = np.flatnonzero(seen.any(axis=0))
+        axis_names = names[seen[:, axes].argmax(axis=0)] if len(axes) else axes
+        parts = [(np.flatnonzero(names == x), axes[axis_names == x]) for x in np.unique(names)]
+        return sorted(parts, key=lambda part: part[1][0] if len(part[1]) else -1)
+
+    def balanced(self) -> tuple["Problem", Point]:
+        """Return the problem with the least integers and with columns of similar size.
+
+        Coordinate j of this problem is that of the new one times ``steps[j]``, also returned.
+        """
+        score = self.score
+        divisor = math.gcd(*score.bias, *score.couplings.flat) or 1
+        divisors = np.array([math.gcd(*column) or 1 for column in self.slopes.T], dtype=object)
+        slopes = by_rows(np.floor_divide, self.slopes, divisors)
+        lengths = [int(abs(column).max(initial=0)).bit_length() for column in slopes.T]
+        factors = np.array([1 << max(0, max(lengths) - n - 2) for n in lengths], dtype=object)
+        steps = [Fraction(f * divisor, g) for f, g in zip(factors, divisors, strict=True)]
+        walls = np.zeros_like(self.walls)
+        for new, old in zip(walls, self.walls * np.array([*steps, 1], dtype=object), strict=True):
+            new[:] = primitive(to_integers(old)[0].tolist())
+        slopes = by_rows(np.multiply, slopes, factors)
+        couplings = by_rows(np.floor_divide, score.couplings, divisor)
+        score = Quadratic(
+            score.visible_bias, slopes, score.bias // divisor, score.coupled, couplings
+        )
+        return Problem(score, walls), steps
+
+
+class Regions(Protocol):
+    """What a method found: plain data, from which any region can be read by its number."""
+
+    def state(self, i: int) -> Array:
+        """Return the first hidden state that has region `i`'s piece."""
+
+    def witness(self, i: int) -> Point:
+        """Return a point at which that piece alone is the best."""
+
+
+@dataclass(frozen=True)
+class PartCount:
+    """What every method returns: proven bounds on a problem's count.
+
+    `regions` is None if the bounds differ, or if the method counts without listing. `weak` and
+    `shares` are given only for a count over finitely many points.
+    """
+
+    lower: int
+    upper: int
+    method: str
+    regions: Regions | None = None
+    weak: int | None = None
+    shares: Sequence[Fraction] = ()
+
+
+def between(low: Fraction | None, high: Fraction | None) -> Fraction:
+    """Return a point strictly inside an interval whose ends may be missing."""
+    if low is None:
+        return Fraction(0 if high is None else math.floor(high) - 1)
+    return Fraction(math.ceil(low) + 1) if high is None else (low + high) / 2

@@ -1,1 +1,0 @@
-"""Branch and prune, the method for any machine."""

@@ -1,1 +1,0 @@
-"""Quicker methods for problems with a special structure."""

@@ -1,1 +1,0 @@
-"""The steps of reading a table: lines, their layout, a grid of cells, its frame, and numbers."""
