@@ -148,7 +148,7 @@ def study(
     """Compare RBMs, DBMs and sDBMs where likelihoods are exact.
 
     The full study takes about half an hour on one core, on bars and stripes and on NLTCS, which is
-    read from the folder $SOFTDEEP_DATA or else downloaded once. docs/study.md has the method.
+    read from the folder $SOFTDEEP_DATA or else downloaded once. results/study.md has the method.
     """
     from softdeep import learning
     from softdeep.files import format_table, make_folder, writing

@@ -3,7 +3,7 @@
     python examples/paper_data.py FOLDER [--data NAME] [--width N] [--updates N] [--steps N] ...
 
 FOLDER receives each machine and its figures, and the table is printed at the end. Run the same
-command again to resume. docs/paper-data.md has the method and the results.
+command again to resume. results/paper-data.md has the method and the results.
 """
 
 import argparse

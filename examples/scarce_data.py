@@ -3,7 +3,7 @@
     python examples/scarce_data.py
 
 Each repeat draws a few of NLTCS's training rows. On those, each η gets the same strengths to try,
-and keeps the best on validation data. Every likelihood is exact. docs/study.md has the results.
+and keeps the best on validation data. Every likelihood is exact. results/study.md has the results.
 """
 
 import sys

@@ -82,7 +82,7 @@ def test_the_files_shown_for_conjectures_run(tmp_path, monkeypatch):
 
 
 def test_links_between_pages_lead_somewhere():
-    for page in [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]:
+    for page in [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("results/*.md")]:
         for link in re.findall(r"\]\((?!https?:)([^)\s]+)\)", page.read_text("utf-8")):
             name, _, anchor = link.partition("#")
             target = page.parent / name if name else page

@@ -142,7 +142,7 @@ def variants(design: Design, n_visible: int, n_hidden: int) -> Iterator[Variant]
 
 @dataclass(frozen=True)
 class Trial:
-    """One trained machine. docs/study.md defines each measure."""
+    """One trained machine. results/study.md defines each measure."""
 
     test: float
     regions_on_data: int

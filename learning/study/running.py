@@ -38,7 +38,7 @@ def run_study(
     updates: int | None = None,
     path: PathLike | None = None,
 ) -> Study:
-    """Compare RBMs, DBMs and sDBMs where likelihoods are exact; docs/study.md has the method.
+    """Compare RBMs, DBMs and sDBMs where likelihoods are exact; results/study.md has the method.
 
     The full study takes about half an hour on one core, and needs NLTCS. The `quick` one takes
     seconds, on bars and stripes alone. `seeds` and `updates` change the effort of either. Results

@@ -10,7 +10,7 @@ from softdeep import learning, regions
 from softdeep.cli import main
 from softdeep.learning.study.results import save_study
 
-STUDY = Path(__file__).parents[2] / "docs" / "study.json"
+STUDY = Path(__file__).parents[2] / "results" / "study.json"
 
 
 @pytest.fixture(autouse=True)

@@ -71,7 +71,7 @@ READERS = {
     "silhouettes": (learning.load_data, mat_bytes(_SPLITS)),
     "points": (lambda p: read_points(str(p)), gzipped(written(np.save, _BITS * 0.5))),
     "checkpoint": (learning.load_checkpoint, (DATA / "checkpoint1.npz").read_bytes()),
-    "study": (read_study, (DATA.parent.parent / "docs" / "study.json").read_bytes()),
+    "study": (read_study, (DATA.parent.parent / "results" / "study.json").read_bytes()),
     "target": (read_target, b"state,p\n00,0.125\n01,1/4\n11,0.625\n"),
     "architectures": (read_architectures, b"sdbm:1,2,2\n1-0+2-0 1 4 2 a name\n"),
     "architectures in json": (read_architectures, _SHAPES),

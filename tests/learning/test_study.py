@@ -15,7 +15,7 @@ from softdeep.learning.training.trainer import Trainer
 
 from enumerated import gradient, log_chances, moments, skip_machine, spans
 
-DOCS = Path(__file__).parent.parent.parent / "docs"
+RESULTS = Path(__file__).parent.parent.parent / "results"
 TINY = design.Design((("parity:3", 4),), (2,), (2,), (0.01, 1.0), (1e-3,), 2, 40, 10, 40)
 
 
@@ -26,7 +26,7 @@ def tiny():
 
 @pytest.fixture(scope="module")
 def published():
-    return learning.load_study(DOCS / "study.json")
+    return learning.load_study(RESULTS / "study.json")
 
 
 def test_the_machines_have_equal_units_or_nearly_equal_parameters():
@@ -128,14 +128,14 @@ def test_the_findings_follow_the_results(tiny, lead, verdict):
 
 
 def test_the_docs_state_the_stored_results_of_the_full_design(published):
-    page = (DOCS / "study.md").read_text("utf-8")
+    page = (RESULTS / "study.md").read_text("utf-8")
     assert (published.design, len(published.cells)) == (design.FULL, 56)
     assert all(text in " ".join(page.split()) for text in published.findings())
     assert all(format_table(t.header, t.rows, "markdown") in page for t in published.tables())
 
 
 def test_a_changed_figure_is_refused_and_a_changed_layout_is_not(published, tmp_path):
-    stored, path = json.loads((DOCS / "study.json").read_text()), tmp_path / "study.json"
+    stored, path = json.loads((RESULTS / "study.json").read_text()), tmp_path / "study.json"
     path.write_text(json.dumps(stored, indent=2, sort_keys=True), "utf-8-sig", newline="\r\n")
     assert learning.load_study(path) == published
     stored["cells"][3]["trials"][0]["test"] += 0.01
