@@ -23,7 +23,7 @@ _examples_option = click.option(
     show_default=True,
     help="Cases for each sampled check.",
 )
-_MARKS = {"passed": "ok", "stands": "ok", "failed": "FAIL", "undecided": "open", "not checked": ""}
+_MARKS = {"passed": "ok", "stands": "ok", "failed": "FAIL", "undecided": "open"}
 
 
 def _filter(name: str, choices: str) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
@@ -51,7 +51,7 @@ def _checking() -> Iterator[None]:
 @_filter("topic", "theorems remarks errata box cube maxima universality")
 @_filter("verdict", "holds corrected refuted open")
 @_filter("domain", "space box cube")
-@_filter("evidence", "symbolic certified exhaustive sampled observed prose counterexample")
+@_filter("evidence", "formal symbolic certified exhaustive sampled observed prose counterexample")
 @_examples_option
 @terminal.seed_option
 @terminal.json_option
@@ -150,7 +150,7 @@ def as_dict(result: "Verification") -> dict[str, Any]:
     return describe(result.claim) | {
         "verdict": result.verdict,
         "passed": result.passed,
-        "evidence": [dataclasses.asdict(evidence) for evidence in result.evidence],
+        "evidence": [dataclasses.asdict(e) | {"outcome": e.outcome} for e in result.evidence],
     }
 
 
@@ -193,7 +193,7 @@ def print_claim(result: "Verification", *, derivations: bool) -> None:
     if claim.correction:
         _paragraph(f"Correction: {claim.correction}")
     for evidence in result.evidence:
-        _paragraph(_sentence(evidence), f"  {_MARKS[evidence.outcome]:6}")
+        _paragraph(_sentence(evidence), f"  {_MARKS.get(evidence.outcome, ''):6}")
         if evidence.detail:
             # A failing machine is left on one line, so that it can be pasted into a file.
             click.echo(f"        {terminal.printable(evidence.detail)}")

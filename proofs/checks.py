@@ -16,6 +16,7 @@ from softdeep.regions.formats import to_json
 
 # From the strongest support to the weakest.
 KINDS = {
+    "formal": "a theorem in Lean, which is passed only if Lean checked it in this run",
     "symbolic": "algebra that sympy verified, for symbolic sizes or weights",
     "certified": "particular machines, whose counts a stand-alone checker verified",
     "exhaustive": "every case up to a stated size",
@@ -42,14 +43,18 @@ class Evidence:
     Attributes
     ----------
     kind
-        ``"symbolic"``, ``"certified"``, ``"exhaustive"``, ``"sampled"``, ``"observed"``,
-        ``"prose"`` or ``"counterexample"``.
+        ``"formal"``, ``"symbolic"``, ``"certified"``, ``"exhaustive"``, ``"sampled"``,
+        ``"observed"``, ``"prose"`` or ``"counterexample"``.
+    passed
+        False if the check failed. `outcome` also says whether it ran.
     cases
-        How many cases, or steps of a derivation, were tried.
+        How many cases, steps of a derivation or theorems were tried.
     detail
         The figures behind the outcome, or the smallest case on which the check failed.
     leaves_open
         Whether the check ended undecided, as when two bounds do not meet or it raised an error.
+    statement
+        The Lean statements of formal evidence, with a blank line between two.
     """
 
     kind: str
@@ -59,14 +64,21 @@ class Evidence:
     detail: str = ""
     derivation: tuple[DerivationLine, ...] = ()
     leaves_open: bool = False
+    statement: str = ""
 
     @property
     def outcome(self) -> str:
-        """A word for people to read."""
+        """``"passed"``, ``"failed"``, ``"undecided"``, or one of three special cases.
+
+        A counterexample ``"stands"``, prose is ``"not checked"``, and without Lean a theorem is
+        ``"not rechecked"``.
+        """
         if not self.passed:
             return "failed"
         if self.leaves_open:
             return "undecided"
+        if self.kind == "formal" and not self.cases:
+            return "not rechecked"
         return {"counterexample": "stands", "prose": "not checked"}.get(self.kind, "passed")
 
 

@@ -1,6 +1,6 @@
 """A claim, and the verdict that its checks give."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from softdeep.files import InputError, shown
 from softdeep.proofs.checks import KINDS, Check, Evidence
@@ -9,8 +9,9 @@ VERDICTS = {
     "holds": "every check passed",
     "corrected": "a counterexample stands, and the corrected statement passed its checks",
     "refuted": "a counterexample stands with nothing in the statement's place, or a check failed",
-    "open": "nothing decides it: bounds do not meet, or there is only an experiment or prose",
+    "open": "nothing decides it: bounds do not meet, no check ran, or only an experiment",
 }
+_NOT_RUN = ("not checked", "not rechecked")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -77,10 +78,10 @@ class Verification:
     @property
     def verdict(self) -> str:
         """``"holds"``, ``"corrected"``, ``"refuted"`` or ``"open"``, from this evidence alone."""
-        decided = [e for e in self.evidence if e.kind != "prose" and not e.leaves_open]
+        decided = [e for e in self.evidence if e.outcome not in _NOT_RUN and not e.leaves_open]
         against = any(e.passed for e in decided if e.kind == "counterexample")
         support = [e.passed for e in decided if e.kind != "counterexample"]
-        if not all(support) or (against and not support):
+        if not all(support) or (against and not support and not self._awaits_lean):
             return "refuted"
         if not support or any(e.leaves_open for e in self.evidence):
             return "open"
@@ -88,10 +89,20 @@ class Verification:
 
     @property
     def passed(self) -> bool:
-        """Whether the checks gave the recorded verdict, and none failed unexpectedly."""
+        """Whether the checks gave the recorded verdict, and none failed unexpectedly.
+
+        A claim that is open only because Lean is missing has not failed.
+        """
+        if self._awaits_lean:
+            proved = (replace(e, cases=1) if e.kind == "formal" else e for e in self.evidence)
+            return Verification(self.claim, tuple(proved)).passed
         # A claim that is recorded as refuted may be so by a check that fails.
         expected = self.claim.recorded == "refuted"
         return self.verdict == self.claim.recorded and all(
             e.passed or (expected and e.kind != "counterexample" and not e.leaves_open)
             for e in self.evidence
         )
+
+    @property
+    def _awaits_lean(self) -> bool:
+        return any(e.outcome == "not rechecked" for e in self.evidence)

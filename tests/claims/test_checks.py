@@ -37,6 +37,28 @@ def test_the_verdict_follows_the_evidence_and_not_the_record(checks, verdict):
         assert (result.verdict, result.passed) == (verdict, recorded == verdict)
 
 
+@pytest.mark.parametrize(
+    ("others", "with_lean", "without"),
+    [
+        ([], "holds", "open"),
+        ([STANDS], "corrected", "open"),
+        ([TRUE], "holds", "holds"),
+        ([TRUE, STANDS], "corrected", "corrected"),
+        ([FALSE], "refuted", "refuted"),
+    ],
+)
+def test_a_theorem_that_was_not_rechecked_supports_nothing_and_fails_nothing(
+    others, with_lean, without
+):
+    for cases, outcome, verdict in ((1, "passed", with_lean), (0, "not rechecked", without)):
+        theorem = proofs.Evidence("formal", "", True, cases)
+        assert theorem.outcome == outcome
+        for recorded in ("holds", "corrected", "refuted", "open"):
+            rest = run(*others, recorded=recorded)
+            result = proofs.Verification(rest.claim, (theorem, *rest.evidence))
+            assert (result.verdict, result.passed) == (verdict, recorded == with_lean)
+
+
 def test_a_failure_is_shrunk_and_a_fallen_counterexample_is_a_failure():
     assert run(FALSE).evidence[0].detail == "fails on 7"
     assert not run(TRUE, FALLS).passed
