@@ -1,11 +1,10 @@
-"""Derivations whose every step sympy verifies."""
+"""Derivations whose every step sympy verifies. sympy is slow to load, so that waits for a run."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
-import sympy
-
+from softdeep.files import InputError, shown
 from softdeep.proofs.checks import DerivationLine, Evidence
 
 # A sympy expression. sympy has no type annotations.
@@ -24,7 +23,7 @@ class Let:
 
 @dataclass(frozen=True)
 class Equal:
-    """A step: `left` equals `right` for all values of the symbols."""
+    """A step: `left` equals `right` for all values that the symbols' assumptions allow."""
 
     reason: str
     left: Expr
@@ -42,12 +41,35 @@ class Greater:
     sign: ClassVar[str] = ">"
 
 
-Step = Let | Equal | Greater
+@dataclass(frozen=True)
+class AtLeast:
+    """A step: `left` is at least `right` for all values that the symbols' assumptions allow."""
+
+    reason: str
+    left: Expr
+    right: Expr = 0
+    sign: ClassVar[str] = "≥"
+
+
+Step = Let | Equal | Greater | AtLeast
 
 
 @dataclass(frozen=True)
 class Symbolic:
-    """The steps that `derive` yields are all true."""
+    """The steps that `derive` yields are all true. Each is shown with its assumptions.
+
+    The assumptions must show that every sum has whole limits and no negative number of terms, and
+    that no divisor or argument of a logarithm is zero. A step that cannot be shown has failed.
+
+    Examples
+    --------
+    >>> import sympy
+    >>> n, k = sympy.symbols("n k", integer=True, positive=True)
+    >>> step = Equal("Odd numbers add up to squares.", sympy.Sum(2 * k - 1, (k, 1, n)), n**2)
+    >>> evidence = Symbolic("For all n.", lambda: [step]).run(1, 0)
+    >>> evidence.outcome, evidence.derivation[0].text
+    ('passed', 'Sum(2*k - 1, (k, 1, n)) = n^2, for positive integer n')
+    """
 
     kind: ClassVar[str] = "symbolic"
     description: str
@@ -55,68 +77,29 @@ class Symbolic:
 
     def run(self, examples: int, seed: int) -> Evidence:
         """Verify the steps in order."""
-        definitions: list[Let] = []
+        from softdeep.proofs import algebra
+
+        definitions: list[tuple[Expr, Expr]] = []
         lines: list[DerivationLine] = []
         for step in self.derive():
-            lines.append(_line(step))
+            if not isinstance(step, Step):
+                raise InputError(f"a step is a Let, Equal, Greater or AtLeast, got {shown(step)}")
+            left, right = algebra.exact(step.left), algebra.exact(step.right)
             if isinstance(step, Let):
-                definitions.append(step)
-            elif not _is_true(step, definitions):
-                detail = f"cannot show {lines[-1].text}"
+                algebra.check_definition(left, right, definitions)
+                definitions.append((left, right))
+                lines.append(DerivationLine(step.reason, *algebra.typeset(left, step.sign, right)))
+                continue
+            sides = [algebra.unfolded(side, definitions) for side in (left, right)]
+            line = DerivationLine(step.reason, *algebra.typeset(left, step.sign, right, sides))
+            lines.append(line)
+            gap = algebra.unproved_condition(*sides)
+            if gap or not algebra.is_shown(sides[0], step.sign, sides[1]):
+                detail = (
+                    f"cannot show that {gap} in {line.text}" if gap else f"cannot show {line.text}"
+                )
                 return Evidence(self.kind, self.description, False, 0, detail, tuple(lines))
+        if len(lines) == len(definitions):
+            raise InputError("there are no steps to verify")
         n_steps = len(lines) - len(definitions)
-        return Evidence(self.kind, self.description, n_steps > 0, n_steps, "", tuple(lines))
-
-
-def _line(step: Step) -> DerivationLine:
-    sides = [
-        sympy.sympify(side).replace(sympy.binomial, sympy.Function("C"))
-        for side in (step.left, step.right)
-    ]
-    text = f" {step.sign} ".join(map(str, sides)).replace("**", "^")
-    latex = f" {step.sign} ".join(sympy.latex(side, ln_notation=True) for side in sides)
-    return DerivationLine(step.reason, text, latex)
-
-
-def _is_true(step: Equal | Greater, definitions: list[Let]) -> bool:
-    left, right = (_unfolded(side, definitions) for side in (step.left, step.right))
-    if right.is_Matrix and isinstance(left, sympy.Derivative):
-        # Derivative.doit cannot do matrices, though diff can.
-        return isinstance(step, Equal) and bool(left.expr.diff(*left.variables) == right)
-    difference = left - right
-    tries: tuple[Callable[[], Expr], ...] = (
-        lambda: sympy.expand(_with_plain_sums(difference.doit(deep=False))),
-        lambda: sympy.simplify(_with_plain_sums(difference)),
-        lambda: sympy.factor(sympy.simplify(difference.doit())),
-    )
-    if isinstance(step, Equal):
-        return any(attempt() == 0 for attempt in tries)
-    return any(attempt().is_positive for attempt in tries)
-
-
-def _unfolded(expression: Expr, definitions: list[Let]) -> Expr:
-    expression = sympy.sympify(expression)
-    for let in reversed(definitions):
-        if let.left.is_Function:
-            expression = expression.replace(let.left.func, sympy.Lambda(let.left.args, let.right))
-        else:
-            expression = expression.subs(let.left, let.right)
-    return expression
-
-
-def _with_plain_sums(expression: Expr) -> Expr:
-    """Bring sums to a form in which equal ones cancel: no constants inside, nor in the limit."""
-
-    def plain(summand: Expr, *limits: Expr) -> Expr:
-        if len(limits) > 1:
-            return sympy.Sum(summand, *limits)
-        index, low, high = limits[0]
-        extra, end = high.as_coeff_Add()
-        total = sum(summand.subs(index, end + i) for i in range(1, extra + 1))
-        total -= sum(summand.subs(index, end - i) for i in range(-extra))
-        for term in sympy.Add.make_args(sympy.expand(summand)):
-            constant, rest = term.as_independent(index, as_Add=False)
-            total += constant * sympy.Symbol(f"sum of {rest} from {low} to {end}")
-        return total
-
-    return expression.replace(sympy.Sum, plain)
+        return Evidence(self.kind, self.description, True, n_steps, "", tuple(lines))

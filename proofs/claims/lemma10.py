@@ -62,16 +62,16 @@ LEMMA10 = Claim(
 
 
 def _derive_box() -> Iterator[Step]:
-    size = 2 ** sympy.Symbol("L", integer=True, positive=True)
-    rescaled = sympy.Function("R")
+    before, after = sympy.symbols("s r", integer=True, nonnegative=True)
+    size, place, rescaled = sympy.Symbol("n"), sympy.Function("p"), sympy.Function("R")
     yield TANGENT
+    yield Let("The number 2^L of lines, if r of them follow line s + 1.", size, before + after + 2)
     yield Let("The line after the substitution.", rescaled(s, v), T(s, size * v - 1))
-    place = (s + 1) / size
-    yield Equal(
-        "Lines s and s + 1 cross inside (0, 1), for s from 0 to 2^L − 2.",
-        rescaled(s + 1, place),
-        rescaled(s, place),
-    )
+    yield Let("The end of part s of [0, 1].", place(s), (s + 1) / size)
+    at = place(before)
+    yield Equal("Lines s and s + 1 cross there,", rescaled(before + 1, at), rescaled(before, at))
+    yield Greater("which is above 0", at)
+    yield Greater("and below 1.", 1, at)
 
 
 LEMMA10_BOX = Claim(
@@ -82,7 +82,10 @@ LEMMA10_BOX = Claim(
     hypotheses=("2^L v − 1 is substituted for v in Algorithm 1's machine",),
     domain="box",
     checks=(
-        Symbolic("For every L, the rescaled regions are 2^L equal parts of [0, 1].", _derive_box),
+        Symbolic(
+            "For every L, rescaled lines s and s + 1 cross at (s + 1)/2^L, inside (0, 1).",
+            _derive_box,
+        ),
         Certified(
             "The rescaled machine has 2^L regions, for L ≤ 6.",
             lambda: ((regions.gbm(l, rescaled=True), 2**l) for l in range(1, 7)),

@@ -87,7 +87,8 @@ LEMMA9 = Claim(
     hypotheses=("each pair of units counts once in the energy",),
     checks=(
         Symbolic(
-            "The induction holds for every L. The printed one has sign errors: see lemma9-signs.",
+            "The induction's base and step hold for every L. The printed step has sign errors: see "
+            "lemma9-signs.",
             _derive,
         ),
         Exhaustive(

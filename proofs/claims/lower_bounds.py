@@ -9,18 +9,15 @@ from softdeep import regions
 from softdeep.proofs.checks import Certified, Exhaustive
 from softdeep.proofs.claim import Claim
 from softdeep.proofs.claims.shared import TANGENT, T, s, v
-from softdeep.proofs.symbolic import Equal, Greater, Let, Step, Symbolic
+from softdeep.proofs.symbolic import AtLeast, Equal, Greater, Let, Step, Symbolic
 from softdeep.regions import Architecture, Machine
 from softdeep.regions.extremes import copying_dbm, counting_sdbm
 
 
 def _derive_dbm_attains() -> Iterator[Step]:
     k, l = sympy.symbols("k l", integer=True, positive=True)
-    a, lower, spare = (
-        sympy.Symbol("a", positive=True),
-        sympy.Symbol("s", positive=True),
-        sympy.Symbol("r", positive=True),
-    )
+    a = sympy.Symbol("a", integer=True, positive=True)
+    lower, spare = sympy.symbols("s r", integer=True, nonnegative=True)
     h, drive, extra = sympy.Symbol("h"), sympy.Function("D"), sympy.Function("G")
     yield TANGENT
     yield Equal(
@@ -29,8 +26,8 @@ def _derive_dbm_attains() -> Iterator[Step]:
         2 ** (k - 1) - 1,
     )
     yield Let("The input of its copy in layer 2.", drive(h, a, s), a * (a - 1) * h - a * s)
-    yield Greater("With the unit off, the copy is off or has no input.", -drive(0, a, lower))
-    yield Greater(
+    yield AtLeast("With the unit off, the copy is off or has no input.", -drive(0, a, lower))
+    yield AtLeast(
         "With the unit on and s = a − 1 − r, the copy is on or has no input.",
         drive(1, a, a - 1 - spare),
     )
@@ -59,7 +56,8 @@ DBM_ATTAINS = Claim(
     ),
     checks=(
         Symbolic(
-            "For every N₁, each unit of layer 2 acts as a copy that carries a gBM's links.",
+            "For every unit of layer 1, its copy's input has the sign that copies it, and the two "
+            "together add what a gBM's unit adds.",
             _derive_dbm_attains,
         ),
         Certified(
@@ -117,7 +115,9 @@ DIGITS = Claim(
     ),
     checks=(
         Symbolic(
-            "For all sizes, the best states' energies are the lines of Lemma 10.", _derive_digits
+            "For all sizes, a layer's biases fall, and its first j units take Lemma 10's line s to "
+            "line s + j R.",
+            _derive_digits,
         ),
         Certified("Attained for hidden layers (2, 2), (3, 2, 1) and (4, 3).", _digits_instances),
     ),

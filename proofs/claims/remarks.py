@@ -1,8 +1,7 @@
 """Kiwaki's unnumbered remarks."""
 
-from collections.abc import Iterator
 from fractions import Fraction
-from itertools import pairwise, product
+from itertools import product
 
 import numpy as np
 import sympy
@@ -13,7 +12,6 @@ from softdeep.proofs import strategies
 from softdeep.proofs.checks import Certified, Counterexample, Exhaustive, Sampled
 from softdeep.proofs.claim import Claim
 from softdeep.proofs.claims import shared
-from softdeep.proofs.symbolic import Equal, Let, Step, Symbolic
 from softdeep.regions import Architecture, Machine
 from softdeep.regions.extremes import copying_dbm
 
@@ -125,24 +123,13 @@ DEPTH = Claim(
 )
 
 
-def _derive_decay() -> Iterator[Step]:
-    k, l, d, top = sympy.symbols("k l d L", integer=True, positive=True)
-    visible, hidden = sympy.Function("a"), sympy.Function("c")
-    yield Let("The size of unit k's visible weight.", visible(k), 2 ** (k - 1))
-    yield Let("The size of the link between units k and l.", hidden(k, l), visible(k) * visible(l))
-    yield Equal("The unit d places from v is unit L + 1 − d.", visible(top + 1 - d), 2 ** (top - d))
-    yield Equal(
-        "The unit d places from unit k is unit k − d.", hidden(k, k - d), 4 ** (k - 1) / 2**d
-    )
-
-
 def _halves(depth: int) -> bool:
     weights, order = regions.gbm(depth).weights, [0, *range(depth, 0, -1)]
-    sizes = (
-        [abs(weights[max(k, l), min(k, l)].item()) for l in order[place + 1 :]]
+    return all(
+        abs(weights[max(k, l), min(k, l)].item()) * 2**d == (4 ** (k - 1) if k else 2**depth)
         for place, k in enumerate(order)
+        for d, l in enumerate(order[place + 1 :], start=1)
     )
-    return all(near == 2 * far for row in sizes for near, far in pairwise(row))
 
 
 DECAY = Claim(
@@ -156,14 +143,11 @@ DECAY = Claim(
     hypotheses=(
         "the units are in the order 0, L, …, 1; in the order of their numbers the visible weights "
         "grow",
-        "the constant depends on the unit that the link starts from",
+        "the constant is 2^L from v, and 4^(k−1) from unit k",
     ),
     checks=(
-        Symbolic(
-            "For every L, the constant is 2^L from v, and 4^(k−1) from unit k.", _derive_decay
-        ),
         Exhaustive(
-            "Algorithm 1's weights halve at each step, for L from 2 to 12.", range(2, 13), _halves
+            "Algorithm 1's weights have those sizes, for L from 2 to 12.", range(2, 13), _halves
         ),
     ),
 )

@@ -53,7 +53,7 @@ SPINS = Claim(
     domain="cube",
     checks=(
         Symbolic(
-            "Both facts hold unit by unit and link by link, and so for all sizes.", _derive_spins
+            "Both facts hold for one hidden unit and for one link, with any weights.", _derive_spins
         ),
         Sampled(
             "The formula gives the 0/1 free energy, to rounding, and the map back is exact.",

@@ -118,7 +118,11 @@ THM2 = Claim(
         "At every v, F̂ − exp(F̂ − E_res) ≤ F ≤ F_MF ≤ F̂, where E_res is the free energy of all "
         "hidden states but one minimiser."
     ),
-    hypotheses=("finite parameters", "E_res leaves out one minimiser, even when several tie"),
+    hypotheses=(
+        "finite parameters",
+        "a hidden unit, without which F = F̂",
+        "E_res leaves out one minimiser, even when several tie",
+    ),
     recorded="corrected",
     correction=(
         "The chain is true if F_MF is the best mean-field value, or is reached by coordinate "
@@ -128,8 +132,8 @@ THM2 = Claim(
     ),
     checks=(
         Symbolic(
-            "For any machine, F = F̂ − ln(1 + t) with t = exp(F̂ − E_res), and both outer bounds "
-            "are strict.",
+            "With a hidden unit, t = exp(F̂ − E_res) is positive. Then F = F̂ − ln(1 + t) < F̂, "
+            "and the lower bound's slack starts from 0 and grows with t.",
             _derive,
         ),
         Argued(

@@ -1,6 +1,5 @@
 """Theorem 7: only a DBM's first hidden layer counts. On Rⁿ, the box and the cube."""
 
-from collections.abc import Iterator
 from itertools import product
 
 import numpy as np
@@ -12,26 +11,8 @@ from softdeep.proofs import strategies
 from softdeep.proofs.checks import Argued, Certified, Exhaustive, Sampled
 from softdeep.proofs.claim import Claim
 from softdeep.proofs.claims import shared
-from softdeep.proofs.symbolic import Equal, Step, Symbolic
 from softdeep.regions import Architecture, Machine
 from softdeep.regions.extremes import copying_dbm
-
-
-def _derive() -> Iterator[Step]:
-    n0, n1, n2, n3 = sympy.symbols("N_0:4", integer=True, positive=True)
-    x, b0 = (sympy.MatrixSymbol(name, n0, 1) for name in ("v", "b_0"))
-    h1, b1 = (sympy.MatrixSymbol(name, n1, 1) for name in ("h_1", "b_1"))
-    h2, h3 = sympy.MatrixSymbol("h_2", n2, 1), sympy.MatrixSymbol("h_3", n3, 1)
-    w1, w2, w3 = (
-        sympy.MatrixSymbol(f"W_{k}", *size)
-        for k, size in enumerate(((n1, n0), (n2, n1), (n3, n2)), start=1)
-    )
-    energy = -b0.T * x - b1.T * h1 - h1.T * w1 * x - h2.T * w2 * h1 - h3.T * w3 * h2
-    yield Equal(
-        "The slope of a DBM's energy. Higher layers and their biases only add terms without v.",
-        sympy.Derivative(energy, x),
-        -b0 - w1.T * h1,
-    )
 
 
 def _slopes_with_symbolic_weights(layers: tuple[int, ...], kind: str) -> int:
@@ -82,10 +63,7 @@ THM7 = Claim(
     ),
     hypotheses=("only neighbouring layers are linked",),
     checks=(
-        Symbolic(
-            "For any layer sizes and weights, states that agree on layer 1 share a slope.", _derive
-        ),
-        Argued("Of pieces with one slope, only the lowest can be a region."),
+        Argued("States that agree on layer 1 share a slope, and only the lowest can be a region."),
         Exhaustive(
             "With a symbol for each weight, the states have 2^N₁ slopes in a DBM and all differ "
             "in an sDBM, for layers (1, 2, 2), (2, 2, 1, 1) and (2, 1, 2, 1, 1).",

@@ -60,7 +60,10 @@ LAYER_LEMMA = Claim(
             "fixed, the n units follow the signs of an arrangement. The g units only shift its "
             "hyperplanes, which changes no unbounded chamber's signs."
         ),
-        Symbolic("For all sizes, b = C(n − 1, N₀).", _derive_layer_lemma),
+        Symbolic(
+            "Given the usual sums for all chambers and for u, b = C(n − 1, N₀).",
+            _derive_layer_lemma,
+        ),
         Sampled(
             "No machine exceeds the bound for its own non-zero weights, targeting the most "
             "regions.",

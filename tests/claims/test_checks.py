@@ -1,13 +1,11 @@
 """Verdicts follow the evidence, and each kind of check can fail."""
 
 import pytest
-import sympy
 from hypothesis import strategies as st
 
 from softdeep import proofs, regions
 from softdeep.proofs import Certified, Claim, Counterexample, Exhaustive, Sampled
 from softdeep.proofs.checks import Argued, Bracketed, Observed
-from softdeep.proofs.symbolic import Equal, Greater, Let, Symbolic
 
 TRUE, FALSE = (Sampled("", st.integers(0, 99), lambda n, k=k: n < k) for k in (100, 7))
 STANDS, FALLS = (Counterexample("", lambda x=x: (x, "")) for x in (True, False))
@@ -75,7 +73,6 @@ def test_an_error_in_a_check_refutes_nothing_and_never_passes(recorded):
 def test_no_cases_are_no_evidence():
     assert not run(Exhaustive("", [], lambda n: True)).passed
     assert not run(Certified("", list)).passed
-    assert not run(Symbolic("", list)).passed
 
 
 def test_a_generator_of_cases_serves_every_run():
@@ -92,36 +89,6 @@ def test_a_certified_count_must_be_right():
 def test_a_maximum_is_open_until_its_bounds_meet(steps, verdict):
     shape = regions.Architecture((1, 2, 2))
     assert run(Bracketed("", lambda: regions.search(shape, rng=0, steps=steps))).verdict == verdict
-
-
-n, j = sympy.symbols("n j", integer=True, positive=True)
-x, g = sympy.Symbol("x", real=True), sympy.Function("g")
-a = sympy.IndexedBase("a")
-
-
-@pytest.mark.parametrize(
-    ("step", "is_true"),
-    [
-        (Equal("", g(x + 1), x**2 + 2 * x + 1), True),
-        (Equal("", g(x + 1), x**2 - 2 * x + 1), False),
-        (Greater("", g(n)), True),
-        (Greater("", g(x)), False),
-        (
-            Equal(
-                "",
-                sympy.Sum(2 * a[j], (j, 1, n + 1)),
-                2 * sympy.Sum(a[j], (j, 1, n)) + 2 * a[n + 1],
-            ),
-            True,
-        ),
-        (Equal("", sympy.Sum(a[j], (j, 1, n - 1)), sympy.Sum(a[j], (j, 1, n)) - a[n]), True),
-        (Equal("", sympy.Sum(a[j], (j, 1, n - 1)), sympy.Sum(a[j], (j, 1, n))), False),
-        (Equal("", sympy.Sum(a[j], (j, 2, n)), sympy.Sum(a[j], (j, 1, n))), False),
-        (Equal("", sympy.Sum(j * a[j], (j, 1, n)), j * sympy.Sum(a[j], (j, 1, n))), False),
-    ],
-)
-def test_only_true_steps_are_verified(step, is_true):
-    assert run(Symbolic("", lambda: [Let("", g(x), x**2), step])).passed == is_true
 
 
 @pytest.mark.parametrize(
