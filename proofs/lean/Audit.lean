@@ -1,12 +1,13 @@
 import Lean
 
-/-! Checks that proofs have no gap and no axiom beyond Lean's standard three. -/
+/-!
+Checks that proofs have no gap and no axiom beyond Lean's standard three, and reads out what they
+state. No theorem depends on this file.
+-/
 
-open Lean
+open Lean Meta
 
 namespace Audit
-
-def standardAxioms : List Name := [``propext, ``Classical.choice, ``Quot.sound]
 
 /-- The axioms that `roots` rest on, each with the first root that needs it. -/
 def axiomsOf (env : Environment) (roots : Array Name) : Array (Name × Name) := Id.run do
@@ -19,34 +20,107 @@ def axiomsOf (env : Environment) (roots : Array Name) : Array (Name × Name) := 
       todo := todo.pop
       if seen.contains name then continue
       seen := seen.insert name
-      let some info := env.find? name | continue
+      let some info := env.toKernelEnv.find? name | continue
       if info matches .axiomInfo _ then found := found.push (name, root)
       todo := todo ++ info.getUsedConstantsAsSet.toArray
   return found
 
-/-- Why `roots` are not fully proved, if they are not. `sorry` and `native_decide` are axioms. -/
-def faultOf (env : Environment) (roots : Array Name) : Option String := do
-  let (name, root) ← (axiomsOf env roots).find? fun (name, _) => !standardAxioms.contains name
-  if name == ``sorryAx then s!"{root} has a gap (sorry)"
-  else s!"{root} rests on the axiom {name}, which is not one of Lean's standard three"
+/-- Fail unless `roots` are fully proved. A `sorry` is an axiom, and so is trust in the compiler. -/
+def requireProved (env : Environment) (roots : Array Name) : IO Unit := do
+  for (name, root) in axiomsOf env roots do
+    if name == ``sorryAx then throw (.userError s!"{root} has a gap (sorry)")
+    unless [``propext, ``Classical.choice, ``Quot.sound].contains name do
+      throw (.userError s!"it rests on the axiom {name}, which is not one of Lean's standard three")
 
-/-- Check every declaration of every file under `SoftDeep/`. -/
-def library : IO UInt32 := do
+unsafe def load (imports : Array Import) : IO Environment := do
+  initSearchPath (← findSysroot)
+  enableInitializersExecution
+  importModules imports {} (loadExts := true)
+
+/-- Check every declaration of every file under `SoftDeep/`, and return their names. -/
+unsafe def library : IO (Environment × Array Name) := do
   let files := (← System.FilePath.walkDir "SoftDeep").filter (·.extension == some "lean")
   let modules := files.map fun file => (file.withExtension "").components.foldl .str .anonymous
-  let env ← importModules (modules.map ({ module := · })) {}
+  let env ← load (modules.map ({ module := · }))
   let names := modules.flatMap fun module =>
     env.header.moduleData[(env.getModuleIdx? module).get!]!.constNames
-  if let some fault := faultOf env names then
-    IO.eprintln fault
-    return 1
-  -- An `example` leaves no declaration behind.
+  requireProved env names
+  -- An `example` leaves no declaration behind. One with a gap is a warning, which fails the build.
   for file in files do
     let text ← IO.FS.readFile file
     if text.contains "native_decide" || text.contains "+native" then
-      IO.eprintln s!"{file} trusts the compiler (native_decide)"
-      return 1
-  IO.println s!"{names.size} declarations in {files.size} files: no gap, and no new axiom"
-  return 0
+      throw (.userError s!"{file} trusts the compiler")
+  return (env, names)
+
+/-- Send each declaration of a compiled file through the kernel again, on top of the library's own
+definitions. The file's options, notations and tactics play no part in this. -/
+unsafe def file (olean : System.FilePath) : IO (Environment × Array Name) := do
+  let (data, _) ← readModuleData olean
+  let imported ← load (data.imports.push { module := `SoftDeep.Definitions })
+  if let some name := data.constNames.find? imported.contains then
+    throw (.userError s!"it defines {name} anew")
+  let checked ← imported.replay (.ofList (data.constNames.zip data.constants).toList)
+  let constants := data.constants.filter (checked.toKernelEnv.constants.contains ·.name)
+  requireProved checked (constants.map (·.name))
+  -- Only the kernel can see what was replayed, so the printer gets a copy.
+  let env ← constants.foldlM (init := imported) fun env info => do
+    let copy : Declaration := match info with
+      | .defnInfo value => .defnDecl value
+      | .thmInfo value => .thmDecl value
+      | _ => .axiomDecl { info.toConstantVal with isUnsafe := false }
+    let .ok env := env.addDeclCore 0 0 copy none (doCheck := false)
+      | throw (.userError s!"{info.name} cannot be read")
+    return env
+  return (env, constants.map (·.name))
+
+def numberOf (e : Expr) : OptionT MetaM Nat := do
+  .mk (pure (← withTransparency .all (reduce e)).rawNatLit?)
+
+partial def numbersOf (e : Expr) : OptionT MetaM (List Nat) := do
+  match (← withTransparency .all (whnf e)).getAppFnArgs with
+  | (``List.nil, _) => return []
+  | (``List.cons, #[_, head, tail]) => return (← numberOf head) :: (← numbersOf tail)
+  | _ => failure
+
+/-- The kind and the layer sizes of an architecture. One with its own links has no kind, and its
+hidden units count as one layer. -/
+def shapeOf (a : Expr) : OptionT MetaM (Option String × List Nat) := do
+  let visible ← numberOf (mkApp (mkConst `SoftDeep.Architecture.visible) a)
+  let hidden ← numberOf (mkApp (mkConst `SoftDeep.Architecture.hidden) a)
+  match a.getAppFnArgs with
+  | (`SoftDeep.rbm, _) => return ("rbm", [visible, hidden])
+  | (`SoftDeep.dbm, #[_, layers]) => return ("dbm", visible :: (← numbersOf layers))
+  | (`SoftDeep.sdbm, #[_, layers]) => return ("sdbm", visible :: (← numbersOf layers))
+  | _ => return (none, [visible, hidden])
+
+/-- The numbers in a statement of just this form, with no further hypothesis:
+`∀ K [OrderedField K], a.AtMost (space K) upper ∧ m.Fits a ∧ m.AtLeast (space K) lower`. -/
+def boundsOf (statement : Expr) : MetaM (Option Json) :=
+  forallTelescope statement fun arguments body => OptionT.run do
+    let #[K, field] := arguments | failure
+    guard ((← inferType field) == mkApp (mkConst `SoftDeep.OrderedField) K)
+    let some (above, rest) := body.and? | failure
+    let some (fits, below) := rest.and? | failure
+    let (`SoftDeep.Architecture.AtMost, #[_, _, a, _, upper]) := above.getAppFnArgs | failure
+    let (`SoftDeep.Machine.AtLeast, #[_, _, m, _, lower]) := below.getAppFnArgs | failure
+    let space := mkApp (mkConst `SoftDeep.space) K
+    guard (above == mkAppN above.getAppFn #[K, field, a, space, upper])
+    guard (fits == mkAppN (mkConst `SoftDeep.Machine.Fits) #[K, field, m, a])
+    guard (below == mkAppN below.getAppFn #[K, field, m, space, lower])
+    guard (!a.hasFVar)
+    let (kind, layers) ← shapeOf a
+    return json% { kind: $kind, layers: $layers,
+                   lower: $(← numberOf lower), upper: $(← numberOf upper) }
+
+/-- The theorems among `names`, each with its statement. -/
+def describe (env : Environment) (names : Array Name) : IO Json := do
+  let read : MetaM (Array Json) := names.filterMapM fun name => do
+    let some (.thmInfo info) := env.toKernelEnv.find? name | return none
+    if name.isInternalDetail then return none
+    let statement := (← PrettyPrinter.ppSignature name).fmt.pretty 100
+    return json% { name: $name, statement: $statement, bounds: $(← boundsOf info.type) }
+  let context : Core.Context :=
+    { fileName := "", fileMap := default, openDecls := [.simple `SoftDeep []], maxHeartbeats := 0 }
+  return toJson (← read.run'.toIO' context { env })
 
 end Audit
