@@ -20,7 +20,12 @@ from softdeep.regions.machines import check_depth
 _BUILT_IN = re.compile(r"(?:gbm:|bundle:(\d+),)(\d+)(:rescaled)?", re.ASCII)
 _PICKED = re.compile(r"(.+)@(\d{1,12}(?:,\d{1,12})*)", re.ASCII)
 _HOPELESS_DEPTH = 64
-_SLICES = {"line": (regions.Line, 2), "segment": (regions.Segment, 2), "plane": (regions.Plane, 3)}
+_SLICES = {
+    "line": (regions.Line, 2),
+    "segment": (regions.Segment, 2),
+    "plane": (regions.Plane, 3),
+    "triangle": (regions.Triangle, 3),
+}
 
 
 def machine_from(
@@ -150,7 +155,8 @@ def domain_from(text: str, table: Mapping[str, Any]) -> Domain:
         return domain
     raise InputError(
         f"--domain {shown(text)} is unknown",
-        "use space, box, cube, box:LOW:HIGH, line:P:Q, segment:P:Q, plane:P:Q:R or points:DATA",
+        "use space, box, cube, box:LOW:HIGH, line:P:Q, segment:P:Q, plane:P:Q:R, triangle:P:Q:R "
+        "or points:DATA",
     )
 
 

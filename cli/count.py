@@ -59,6 +59,7 @@ def count(
       line:P:Q         through two points, as in line:0,0:1,1
       segment:P:Q      between two points
       plane:P:Q:R      through three points
+      triangle:P:Q:R   between three points
       points:DATA      the rows of a table, or of data as in 'softdeep train'
     The points of a box or a slice may be the rows of a table too, as in plane:FILE, or some rows of
     any data, counted from 1, as in plane:DATA@1,5,9.

@@ -140,7 +140,7 @@ def plot(
     """Draw a machine's regions, its free energy or its network.
 
     MODEL and D are as in 'softdeep count'. With more than two visible units, D must be a line, a
-    segment or a plane, as in plane:DATA@1,5,9 for the plane through those rows of the data.
+    segment, a plane or a triangle, as in plane:DATA@1,5,9 for the plane through those rows.
     """
     from softdeep.cli import arguments
     from softdeep.figures import save_figure

@@ -243,3 +243,12 @@ class Batch:
         if not self.single:
             return results
         return results.item(0) if results.ndim == 1 else results[0]
+
+
+def quotients(numerators: Array, denominators: Array | int) -> Array:
+    """Return the quotients of Python ints, rounded once; NaN where that is past a float's range."""
+    try:
+        return np.asarray(numerators / denominators, np.float64)
+    except OverflowError:
+        fits: Array = np.abs(numerators) // 2**1023 < denominators
+        return np.where(fits, quotients(numerators * fits, denominators), np.nan)

@@ -17,6 +17,10 @@ def checked_seconds(time_limit: float | None) -> float | None:
     return float(time_limit)
 
 
+class OutOfTime(Exception):
+    """Ends work that has nothing to show for a part of itself."""
+
+
 class Budget:
     """A time limit, a request to stop, both or neither."""
 
@@ -41,3 +45,8 @@ class Budget:
         if self._deadline is not None and time.monotonic() >= self._deadline:
             return True
         return self._stop is not None and self._stop()
+
+    def check(self) -> None:
+        """Raise OutOfTime if it is time to stop."""
+        if self.spent:
+            raise OutOfTime

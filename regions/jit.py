@@ -19,9 +19,9 @@ T = TypeVar("T")
 N_THREADS: int = numba.config.NUMBA_NUM_THREADS
 
 # Kernels allocate nothing, so reference counting, which costs more than a pivot, is switched off.
-# There is no fastmath: the error bounds rest on IEEE arithmetic.
 _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False}
 
+_INTERNAL = {**_OPTIONS, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 _SOURCES = b"".join(
     path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*_kernel.py"))
 )
@@ -29,9 +29,13 @@ _VERSION = hashlib.sha256(_SOURCES).hexdigest()[:12]
 
 
 def helper(function: F) -> F:
-    """Compile a function that only other kernels call."""
-    options = {**_OPTIONS, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-    return cast(F, numba.njit(forceinline=True, **options)(function))
+    """Compile a function that only other kernels call, in strict IEEE arithmetic."""
+    return cast(F, numba.njit(forceinline=True, **_INTERNAL)(function))
+
+
+def vectorised(function: F) -> F:
+    """Compile a helper whose error bounds hold in any order of summation, which is then free."""
+    return cast(F, numba.njit(fastmath={"reassoc", "contract"}, **_INTERNAL)(function))
 
 
 def kernel(function: F) -> F:

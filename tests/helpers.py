@@ -5,6 +5,7 @@ import io
 import json
 from contextlib import contextmanager
 from fractions import Fraction
+from itertools import count as counter
 from itertools import product
 from pathlib import Path
 from unittest import mock
@@ -17,8 +18,9 @@ from hypothesis import strategies as st
 from softdeep import regions
 from softdeep.proofs import strategies
 from softdeep.regions.counting import reference
-from softdeep.regions.counting.methods import line
+from softdeep.regions.counting.methods import choice, line, probing
 from softdeep.regions.counting.methods.branch import tree
+from softdeep.regions.energies import Minimiser
 from softdeep.regions.formats.machine_json import from_json
 
 DATA = Path(__file__).parent / "data"
@@ -100,6 +102,28 @@ def compiled(wanted=True):
         mock.patch.object(line, "_FEW_LINES", limit),
     ):
         yield
+
+
+def probed():
+    """Count by probing, whatever the size."""
+    return mock.patch.object(choice, "_count", _probe)
+
+
+def _probe(problem, budget):
+    if not problem.dimension:
+        return choice.count_if_independent(problem)
+    return probing.Prober(problem).run(budget, float("inf"))
+
+
+def searched():
+    """Minimise by branch and bound, whatever the size."""
+    return mock.patch.object(Minimiser, "_is_searched", lambda _, part: len(part.listed) > 0)
+
+
+def after(polls):
+    """Stop after so many polls, which unlike a clock is the same on every run."""
+    calls = counter()
+    return lambda: next(calls) >= polls
 
 
 def box_walls(low, high):

@@ -1,7 +1,6 @@
 """Counts that stop early or are refused, and estimates."""
 
 import pickle
-from itertools import count as counter
 from unittest import mock
 
 import numpy as np
@@ -13,13 +12,7 @@ from softdeep import regions
 from softdeep.regions import Box, InputError, Points, TooLargeError, UndecidedError
 from softdeep.regions.counting.methods import arrangement
 
-from helpers import awkward_machines, compiled, gaussian
-
-
-def after(polls):
-    """Stop after so many polls, which unlike a clock is the same on every run."""
-    calls = counter()
-    return lambda: next(calls) >= polls
+from helpers import after, awkward_machines, compiled, gaussian
 
 
 def assert_sound(machine, domain, polls):
@@ -62,12 +55,12 @@ def test_an_unfinished_count_refuses_to_pass_as_exact():
 
 HOPELESS = [
     ((5, 100, 100), "space"),
-    ((1, 60, 60), "space"),
+    ((1, 300, 300), "space"),
     ((12, 200), "space"),
     ((150, 160), "space"),
     ((150, 120), "box"),
     ((40, 5), "cube"),
-    ((3, 50, 50), Points([[0, 1, 0], [1, 1, 0]])),
+    ((3, 300, 300), Points([[0, 1, 0], [1, 1, 0]])),
 ]
 
 

@@ -42,7 +42,7 @@ def plot_regions(
     machine, ax
         Any machine, and the axes to draw on; by default new ones.
     domain
-        As in `count_regions`. With over two visible units it must be a Line, a Segment or a Plane.
+        As in `count_regions`. With over two visible units it must be a slice, such as a Plane.
     window
         The Box to show, in the plot's coordinates. The default on ``"space"`` meets every region,
         and on a slice it surrounds the points that define the slice.
@@ -166,7 +166,10 @@ class Scene:
             title = _title(count, section, count.value)
             return cls(domain, title, count, window, None, projected, boundaries)
         contents = window.contents()
-        title = _title(count, section, len(contents.regions))
+        is_veiled = isinstance(domain, regions.Triangle)
+        title = _title(
+            count, section, sum(contents.counted(count)) if is_veiled else len(contents.regions)
+        )
         return cls(domain, title, count, window, contents, projected)
 
     @classmethod
@@ -187,6 +190,8 @@ class Scene:
             name = "data" if section.frame is None else "data, projected"
             area = float(np.clip(2000 / max(len(self.points), 1), 2, 12))
             self._scatter(ax, self.points, s=area, c=VERMILION, linewidths=0, label=name)
+        if isinstance(self.domain, regions.Triangle):
+            maps.veil_outside_triangle(ax, limits)
         if (marks := marked_points(section, self.domain)) is not None:
             self._mark(ax, marks)
         names = [f"${name}$" for name in section.axis_names]

@@ -3,6 +3,8 @@
 import networkx as nx
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection, PolyCollection
+from matplotlib.patches import PathPatch
+from matplotlib.path import Path
 
 from softdeep.figures.export import describe
 from softdeep.figures.plots.labels import RegionLabel
@@ -73,3 +75,12 @@ def _add_polygons(ax: Axes, contents: Contents, fills: list[str]) -> list[str]:
     describe(shapes, states)
     ax.add_collection(shapes)
     return states
+
+
+def veil_outside_triangle(ax: Axes, limits: Array) -> None:
+    """Outline the triangle at (0, 0), (1, 0) and (0, 1), and pale the rest of a window."""
+    low, high = min(limits.min(), 0) - 1, max(limits.max(), 1) + 1
+    frame = [(low, low), (high, low), (high, high), (low, high), (low, low)]
+    triangle = [(0, 0), (0, 1), (1, 0), (0, 0)]
+    outside = Path.make_compound_path(Path(frame, closed=True), Path(triangle, closed=True))
+    ax.add_artist(PathPatch(outside, facecolor=(1, 1, 1, 0.85), edgecolor=INK, zorder=4))

@@ -13,7 +13,7 @@ from softdeep import regions
 from softdeep.figures.plots.section import Section, floats
 from softdeep.figures.plots.tiles import Tiles
 from softdeep.files import Array, Exact, InputError, TooLargeError, remedy, report_progress, shown
-from softdeep.regions import Box, Points, Region, RegionCount, Segment
+from softdeep.regions import Box, Points, Region, RegionCount, Segment, Triangle
 from softdeep.regions.arrays import binary_states, to_floats
 from softdeep.regions.counting import Domain
 from softdeep.regions.machines import Quadratic
@@ -189,7 +189,7 @@ def box_around(domain: Domain) -> Box | None:
         return {"space": None, "box": Box(0, 1), "cube": Box("-1/4", "5/4")}[domain]
     if isinstance(domain, Box):
         return domain
-    return Box(0, 1) if isinstance(domain, Segment) else Box("-1/2", "3/2")
+    return Box(0, 1) if isinstance(domain, Segment | Triangle) else Box("-1/2", "3/2")
 
 
 def box_around_regions(count: RegionCount, *, outliers: bool = True) -> Box:

@@ -9,6 +9,7 @@ from softdeep.regions.counting.domains import (
     Plane,
     Points,
     Segment,
+    Triangle,
     check_domain,
     domain_text,
     is_finite,

@@ -31,7 +31,7 @@ def count_regions(
         Any machine.
     domain
         ``"space"`` for Rⁿ, ``"box"`` for [0, 1]ⁿ, ``"cube"`` for {0, 1}ⁿ, or a Box, Line, Segment,
-        Plane or Points.
+        Plane, Triangle or Points.
     time_limit
         Seconds after which to stop and return proven bounds. Without one, a count that would take
         hours raises TooLargeError.

@@ -80,6 +80,13 @@ class Plane(_Slice):
         self._set(p=p, q=q, r=r)
 
 
+class Triangle(_Slice):
+    """The points p + s (q − p) + t (r − p) for s, t ≥ 0 and s + t ≤ 1. A region has area in it."""
+
+    def __init__(self, p: Numbers, q: Numbers, r: Numbers) -> None:
+        self._set(p=p, q=q, r=r)
+
+
 @dataclass(frozen=True, init=False, eq=False, repr=False)
 class Points:
     """The rows of a data set. A region is a piece that is alone lowest at one of them."""
@@ -96,7 +103,7 @@ class Points:
         return f"<Points: {len(self.rows)} rows of {self.rows.shape[1]}>"
 
 
-Domain = str | Box | Line | Segment | Plane | Points
+Domain = str | Box | Line | Segment | Plane | Triangle | Points
 
 
 def is_finite(domain: Domain) -> bool:
@@ -116,8 +123,8 @@ def check_domain(domain: object, n_visible: int) -> None:
         return
     else:
         raise InputError(
-            "domain must be 'space', 'box', 'cube', or a Box, Line, Segment, Plane or Points, "
-            f"got {shown(domain)}"
+            "domain must be 'space', 'box', 'cube', or a Box, Line, Segment, Plane, Triangle "
+            f"or Points, got {shown(domain)}"
         )
     if size != n_visible:
         raise InputError(
@@ -131,11 +138,13 @@ class Chart:
     """Coordinates x on a domain, with the bounds on each, if it has any.
 
     On a slice, v = frame[0] + x @ frame[1:]. Otherwise there is no frame, and v = x.
+    `cuts` are as in a Problem.
     """
 
     dimension: int
     bounds: tuple[tuple[Exact, Exact], ...] = ()
     frame: Array | None = None
+    cuts: tuple[tuple[int, ...], ...] = ()
 
     @classmethod
     def of(cls, domain: Domain, n_visible: int) -> "Chart":
@@ -147,16 +156,14 @@ class Chart:
         if isinstance(domain, _Slice):
             frame = np.array(domain.through, dtype=object)
             frame[1:] -= frame[0]
-            return cls(len(frame) - 1, ((0, 1),) if isinstance(domain, Segment) else (), frame)
+            bounds = ((0, 1),) * (len(frame) - 1) * isinstance(domain, Segment | Triangle)
+            return cls(len(frame) - 1, bounds, frame, ((-1, -1, 1),) * isinstance(domain, Triangle))
         return cls(n_visible)
 
     def problem(self, score: Quadratic) -> Problem:
         """Return the counting problem that an integer `score` poses in these coordinates."""
-        walls = np.zeros((2 * len(self.bounds), self.dimension + 1), dtype=object)
-        for axis, (low, high) in enumerate(self.bounds):
-            walls[2 * axis, [axis, -1]] = low.denominator, -low.numerator
-            walls[2 * axis + 1, [axis, -1]] = -high.denominator, high.numerator
-        return Problem(self.restrict(score)[0], walls)
+        bounds = tuple((Fraction(low), Fraction(high)) for low, high in self.bounds)
+        return Problem(self.restrict(score)[0], bounds, self.cuts)
 
     def restrict(self, score: Quadratic) -> tuple[Quadratic, Any, int]:
         """Return a score, of integers or of floats, as a function of these coordinates.

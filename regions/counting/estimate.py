@@ -7,7 +7,14 @@ import numpy as np
 
 from softdeep.files import Array, Seed, TooLargeError, generator, report_progress, whole_number
 from softdeep.regions.arrays import layer_slices, to_floats
-from softdeep.regions.counting.domains import Chart, Domain, Points, check_domain, is_finite
+from softdeep.regions.counting.domains import (
+    Chart,
+    Domain,
+    Points,
+    Triangle,
+    check_domain,
+    is_finite,
+)
 from softdeep.regions.display import Tabulated
 from softdeep.regions.energies import in_float_range
 from softdeep.regions.machines import Machine, Quadratic, check_machine
@@ -131,7 +138,9 @@ def _sample(
         return 1.0 * random.integers(2, size=shape)
     if chart.bounds:
         low, high = to_floats(np.array(chart.bounds, dtype=object)).T
-        return np.asarray(low + (high - low) * random.random(shape))
+        x = np.asarray(low + (high - low) * random.random(shape))
+        # The half of the square outside a triangle is its mirror image.
+        return np.where(isinstance(domain, Triangle) & (x.sum(axis=1, keepdims=True) > 1), 1 - x, x)
     # A Cauchy distribution, at the distance where the visible weights match the other inputs.
     scale = np.sqrt(((score.bias**2).sum() + (score.couplings**2).sum()) / (score.slopes**2).sum())
     x = random.normal(size=shape) / abs(random.normal(size=(size, 1)))

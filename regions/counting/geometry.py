@@ -75,9 +75,13 @@ class Tiling:
         arrays = problem.slopes, problem.bias, problem.score.couplings
         far = 2 * sum(int(abs(array).sum()) for array in arrays) ** 2 + 1
         unbounded = np.array([[1, 0, far], [-1, 0, far], [0, 1, far], [0, -1, far]], dtype=object)
-        left, right, bottom, top = map(tuple, problem.walls if len(problem.walls) else unbounded)
+        left, right, bottom, top = map(tuple, problem.walls[:4] if problem.bounds else unbounded)
         self._frame = [left, bottom, right, top]
-        self._imaginary = set() if len(problem.walls) else set(self._frame)
+        for cut in problem.cuts:
+            self._frame = _clipped(
+                self._frame, [_meet(*pair) for pair in _cycle(self._frame)], cut
+            )[0]
+        self._imaginary = set() if problem.bounds else set(self._frame)
 
     def polygon(self, i: int) -> Polygon:
         """Return region `i`."""

@@ -58,7 +58,7 @@ class RegionSet:
                 part = problem.select(units, axes)
                 factors.append(Factor(units, axes, [], part, methods.count_on_cube(part, budget)))
                 continue
-            if not len(problem.walls):
+            if not problem.bounds:
                 # Any other direction only repeats what these show, and may as well stay at zero.
                 axes = axes[pivot_columns(problem.slopes[np.ix_(units, axes)])]
             part, steps = problem.select(units, axes).balanced()

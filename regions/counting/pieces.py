@@ -7,7 +7,7 @@ terms add up exactly in floats, which is more than the couplings of 1,000 units.
 """
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -174,6 +174,7 @@ def _limb_counts(problem: Problem) -> tuple[int, int]:
     return limbs_needed(int(largest_slope)), limbs_needed(int(largest_intercept))
 
 
+@lru_cache(maxsize=1)
 def _in_limbs(problem: Problem) -> tuple[Array, Array, Array]:
     """Return the slopes, the biases and, one matrix a limb, the lower triangle of the couplings."""
     slope_limbs, bias_limbs = _limb_counts(problem)

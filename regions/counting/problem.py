@@ -17,15 +17,30 @@ from softdeep.regions.machines import Quadratic, components
 Point = list[Fraction]
 
 
-@dataclass(frozen=True)
-class Problem:
-    """A score in Python ints, on the open set where a·x + c > 0 for each row (a, c) of `walls`.
+Bounds = tuple[tuple[Fraction, Fraction], ...]
 
-    That set is a box or a whole space: each wall bounds one coordinate.
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """A score in Python ints, on an open set: a whole space, or the box with these `bounds`.
+
+    Of a box, only the part counts where a·x + c > 0 for each row (a, c) of `cuts`.
     """
 
     score: Quadratic
-    walls: Array
+    bounds: Bounds = ()
+    cuts: tuple[tuple[int, ...], ...] = ()
+
+    @cached_property
+    def walls(self) -> Array:
+        """The domain as such rows: each coordinate's low and high bound, and then the cuts."""
+        walls = np.zeros((2 * len(self.bounds) + len(self.cuts), self.dimension + 1), object)
+        for axis, (low, high) in enumerate(self.bounds):
+            walls[2 * axis, [axis, -1]] = low.denominator, -low.numerator
+            walls[2 * axis + 1, [axis, -1]] = -high.denominator, high.numerator
+        for row, cut in zip(walls[2 * len(self.bounds) :], self.cuts, strict=True):
+            row[:] = cut
+        return walls
 
     @property
     def slopes(self) -> Array:
@@ -65,8 +80,7 @@ class Problem:
 
     def limits(self, axis: int) -> tuple[Fraction | None, Fraction | None]:
         """Return the least and the greatest value of a coordinate, or None where there is none."""
-        ends = {w[axis] > 0: Fraction(-w[-1], w[axis]) for w in self.walls if w[axis]}
-        return ends.get(True), ends.get(False)
+        return self.bounds[axis] if self.bounds else (None, None)
 
     def flip_rows(self, fixed: Array) -> list[list[int]]:
         """Return the walls, then a row for each of the first units, whose values are `fixed`.
@@ -90,14 +104,16 @@ class Problem:
         couplings = self.score.between(units[coupled], units[coupled])
         slopes = self.slopes[np.ix_(units, axes)]
         score = Quadratic(np.zeros(len(axes), object), slopes, self.bias[units], coupled, couplings)
-        walls = self.walls[(self.walls[:, axes] != 0).any(axis=1)]
-        return Problem(score, walls[:, np.append(axes, -1)])
+        bounds = tuple(self.bounds[axis] for axis in axes) if self.bounds else ()
+        return Problem(score, bounds, self.cuts if len(axes) == self.dimension else ())
 
     def independent_parts(self) -> list[tuple[Array, Array]]:
         """Return the units and the coordinates of each part that no weight joins to another.
 
         Units with no weight at all share one part, and coordinates with none belong to no part.
         """
+        if self.cuts:
+            return [(np.arange(self.n_units), np.arange(self.dimension))]
         n, coupled, seen = self.n_units, self.score.coupled, self.slopes != 0
         # Each unit is named after the first of its part so far. A coordinate joins all who see it.
         names = np.arange(n)
@@ -126,15 +142,14 @@ class Problem:
         lengths = [int(abs(column).max(initial=0)).bit_length() for column in slopes.T]
         factors = np.array([1 << max(0, max(lengths) - n - 2) for n in lengths], dtype=object)
         steps = [Fraction(f * divisor, g) for f, g in zip(factors, divisors, strict=True)]
-        walls = np.zeros_like(self.walls)
-        for new, old in zip(walls, self.walls * np.array([*steps, 1], dtype=object), strict=True):
-            new[:] = primitive(to_integers(old)[0].tolist())
+        bounds = tuple((a / s, b / s) for (a, b), s in zip(self.bounds, steps, strict=False))
+        cuts = (to_integers(np.array(cut, object) * [*steps, 1])[0] for cut in self.cuts)
         slopes = by_rows(np.multiply, slopes, factors)
         couplings = by_rows(np.floor_divide, score.couplings, divisor)
         score = Quadratic(
             score.visible_bias, slopes, score.bias // divisor, score.coupled, couplings
         )
-        return Problem(score, walls), steps
+        return Problem(score, bounds, tuple(tuple(primitive(c.tolist())) for c in cuts)), steps
 
 
 class Regions(Protocol):

@@ -194,7 +194,7 @@ class RegionCount:
         if dimension not in allowed:
             raise InputError(
                 f"{name} needs a domain of dimension {' or '.join(map(str, allowed))}, "
-                f"and this one has {dimension}; count on a Line, a Segment or a Plane"
+                f"and this one has {dimension}; count on a Line, a Segment, a Plane or a Triangle"
             )
         return dimension
 

@@ -77,7 +77,7 @@ def free_energy_bounds(
     enumeration = Enumeration(
         Quadratic.of(machine), len(batch.rows), "bounding F", every_state=True
     )
-    minimiser = Minimiser(enumeration, exact=machine.exact and batch.exact)
+    minimiser = Minimiser(enumeration.score, len(batch.rows), exact=machine.exact and batch.exact)
 
     @np.errstate(all="ignore")
     def columns(points: Array) -> Array:

@@ -13,6 +13,7 @@ import numpy as np
 
 from softdeep.files import Array, TooLargeError, approximately, report_progress
 from softdeep.regions.arrays import binary_states, states_at
+from softdeep.regions.budget import Budget
 from softdeep.regions.energies import dense
 from softdeep.regions.machines import Quadratic, split_unconnected
 
@@ -88,6 +89,11 @@ class Part:
         fits = len(self.listed) >= _DENSE_FROM and len(self.summed) <= dense.last_group(n)
         return fits and n <= dense.MAX_UNITS and self.n_dense_terms < self.n_terms
 
+    @property
+    def least_terms(self) -> int:
+        """The work in the quicker of the two ways."""
+        return self.n_dense_terms if self.is_dense else self.n_terms
+
     def whole(self, fields: Array) -> tuple[Array, Array]:
         """Return one row's fields and the couplings, for the listed and then the summed units."""
         apart = np.zeros((len(self.summed),) * 2)
@@ -155,9 +161,9 @@ class Part:
 class Enumeration:
     """The parts of a score, and the progress of a walk over them for `n_rows` points.
 
-    With `every_state`, a second walk follows that may skip nothing. `checkpoint` is called after
-    each block, and may raise to stop the work. A batch that is too large is refused, unless the
-    work `may_stop` in this way after some of the points.
+    With `every_state`, a second walk follows that may skip nothing. A walk raises OutOfTime once
+    `budget` is spent. A batch that is too large is refused, unless a time limit may end it after
+    some of the points. Parts that are `done_otherwise` do not count.
     """
 
     def __init__(
@@ -167,10 +173,10 @@ class Enumeration:
         stage: str,
         *,
         every_state: bool = False,
-        checkpoint: Callable[[], None] = lambda: None,
-        may_stop: bool = False,
+        budget: Budget | None = None,
+        done_otherwise: Callable[[Part], bool] = lambda part: False,
     ) -> None:
-        self.score, self._checkpoint = score, checkpoint
+        self.score, self._budget = score, budget or Budget()
         self.floats = score.converted(approximately)
         alone = np.flatnonzero(score.places < 0)
         self.parts = []
@@ -181,13 +187,11 @@ class Enumeration:
             units = score.coupled[listed], score.coupled[summed]
             self.parts.append(Part(*units, links[:, listed], links[:, summed]))
         self._stage, self._done = stage, 0
-        self.terms_per_row = sum(
-            (part.n_dense_terms if part.is_dense else part.n_terms) + every_state * part.n_terms
-            for part in self.parts
-        )
+        walked = [part for part in self.parts if not done_otherwise(part)]
+        self.terms_per_row = sum(part.least_terms + every_state * part.n_terms for part in walked)
         self._total = max(n_rows, 1) * self.terms_per_row
-        if (self.terms_per_row if may_stop else self._total) > MAX_TERMS:
-            widest = max(len(part.listed) for part in self.parts)
+        if (self.terms_per_row if self._budget.limited else self._total) > MAX_TERMS:
+            widest = max(len(part.listed) for part in walked)
             raise TooLargeError(
                 f"this needs about 2^{self._total.bit_length() - 1} terms, as {widest} coupled "
                 f"units remain after summing out the unconnected ones; the limit is "
@@ -247,8 +251,8 @@ class Enumeration:
 
     def _tick(self, n_terms: int) -> None:
         self._done += n_terms
-        report_progress(self._stage, self._done / self._total)
-        self._checkpoint()
+        report_progress(self._stage, min(self._done / (self._total or 1), 1.0))
+        self._budget.check()
 
 
 def log_sum_exp(scores: Array) -> Array:

@@ -11,6 +11,9 @@ from softdeep.regions.arrays import Batch, integer_product, to_integers
 from softdeep.regions.energies.enumeration import in_float_range
 from softdeep.regions.machines import Machine, Quadratic, check_machine, exact_pair_scores
 
+# In a state, beside 0 and 1: a unit whose value is not settled.
+OPEN = 2
+
 
 class Energies:
     """Evaluates E(v, h) for rows of points and states."""

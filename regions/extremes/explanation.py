@@ -134,13 +134,13 @@ def _constant_units(count: RegionCount, problem: Problem) -> Array:
         return np.asarray((states == states[0]).all(axis=0))
     # Otherwise, the units whose input keeps its sign whatever the point and the others are.
     ends = np.zeros((2, problem.dimension), dtype=object)
-    if len(problem.walls):
-        ends = np.array([problem.limits(axis) for axis in range(problem.dimension)], object).T
+    if problem.bounds:
+        ends = np.array(problem.bounds, object).T
     terms, links = problem.slopes * ends[:, None, :], problem.score.couplings
     least, most = problem.bias + terms.min(axis=0).sum(1), problem.bias + terms.max(axis=0).sum(1)
     least[problem.score.coupled] += np.minimum(links, 0).sum(axis=1)
     most[problem.score.coupled] += np.maximum(links, 0).sum(axis=1)
-    return np.asarray(((least > 0) | (most <= 0)) & (bool(len(problem.walls)) | ~problem.sloped))
+    return np.asarray(((least > 0) | (most <= 0)) & (bool(problem.bounds) | ~problem.sloped))
 
 
 def _about(machine: Machine, kind: str, units: Iterable[int], what: str) -> Iterator[Reason]:

@@ -8,14 +8,20 @@ from softdeep.files import Array, TooLargeError, approximately
 from softdeep.regions.arrays import integer_product
 from softdeep.regions.budget import Budget
 from softdeep.regions.counting.linear import distinct_hyperplanes, most_chambers
+from softdeep.regions.counting.methods import probing
 from softdeep.regions.counting.methods.arrangement import whitney_numbers
 from softdeep.regions.counting.methods.branch import count_by_branching
 from softdeep.regions.counting.methods.independent import count_if_independent
 from softdeep.regions.counting.methods.line import count_on_line
 from softdeep.regions.counting.methods.points import lowest_pieces
 from softdeep.regions.counting.problem import PartCount, Problem, Regions
+from softdeep.regions.energies import MAX_SEARCHED_UNITS
 from softdeep.regions.machines import split_unconnected
 
+# With fewer coupled units, there are too few states for probing to pay.
+_PROBE_FROM = 14
+# In nanoseconds, like all work here. The tree counts its own in steps.
+_FIRST_TURN, _MAX_WORK, _NANOSECONDS_A_STEP = 1e9, 2e12, 4
 _SAMPLE_SECONDS = 0.25
 _SAMPLE_TERMS = 1_000_000
 
@@ -36,22 +42,47 @@ def count_part(problem: Problem, budget: Budget) -> PartCount:
 
 def list_regions(problem: Problem) -> Regions:
     """Return the regions of a problem that was counted without listing them."""
-    count = (count_on_line if problem.dimension == 1 else count_by_branching)(problem, Budget())
+    count = _list(problem, Budget())
     assert count.regions is not None
     return count.regions
 
 
 def _count(problem: Problem, budget: Budget) -> PartCount:
-    if problem.dimension == 1:
-        return count_on_line(problem, budget)
-    if count := count_if_independent(problem):
+    if problem.dimension != 1 and (count := count_if_independent(problem)):
         return count
-    if not len(problem.walls) and not len(problem.score.coupled):
+    if problem.dimension > 1 and not problem.bounds and not len(problem.score.coupled):
         rows = distinct_hyperplanes(np.column_stack([problem.slopes, problem.bias]))
         numbers, complete = whitney_numbers(rows, budget)
         upper = sum(numbers) if complete else 1 << len(rows)
         return PartCount(sum(numbers), upper, "deletion and restriction")
-    return count_by_branching(problem, budget)
+    return _list(problem, budget)
+
+
+def _list(problem: Problem, budget: Budget) -> PartCount:
+    """List the regions by states or by probing, whichever turns out cheaper.
+
+    Neither cost is known beforehand. So the two take turns, with ever more work allowed: the
+    search over states runs only if its forecast fits, and probing goes on where it left off.
+    """
+    by_states = count_on_line if problem.dimension == 1 else count_by_branching
+    fits = problem.dimension <= probing.MAX_DIMENSION and problem.n_units <= MAX_SEARCHED_UNITS
+    if not fits or len(problem.score.coupled) < _PROBE_FROM:
+        return by_states(problem, budget)
+    work = probing.typical_regions(problem) * probing.work_per_region(problem.dimension)
+    if work > _MAX_WORK and not (budget.limited or problem.bounds):
+        return by_states(problem, budget)
+    prober, work = None, min(work, _FIRST_TURN if problem.bounds else _MAX_WORK)
+    while True:
+        if work <= _MAX_WORK:
+            with suppress(TooLargeError):
+                return by_states(problem, budget, work / _NANOSECONDS_A_STEP)
+        prober = prober or probing.Prober(problem)
+        try:
+            if count := prober.run(budget, 4 * work):
+                return count
+        except TooLargeError:
+            return prober.count() if budget.limited else by_states(problem, budget)
+        work *= 8
 
 
 def structural_upper_bound(problem: Problem) -> int:
@@ -75,8 +106,10 @@ def sampled_lower_bound(problem: Problem) -> int:
     seen = 1
     with suppress(TooLargeError):
         points = _inner_points(problem, size, random)
-        seen = len(lowest_pieces(problem.score, [points], size, Budget(_SAMPLE_SECONDS)).alone)
-    if len(problem.walls):
+        seen = len(
+            lowest_pieces(problem.score, [points], len(points), Budget(_SAMPLE_SECONDS)).alone
+        )
+    if problem.bounds:
         return seen
     # Far enough along a ray, each sloped unit follows the sign of its slope, and different signs
     # give different slopes. Independent rows, one for each coordinate, allow every choice of signs.
@@ -89,13 +122,15 @@ def sampled_lower_bound(problem: Problem) -> int:
 def _inner_points(problem: Problem, size: int, random: np.random.Generator) -> Array:
     """Return random points strictly between the walls."""
     shape = (size, problem.dimension)
-    if not len(problem.walls):
+    if not problem.bounds:
         reach = abs(problem.bias).sum() + abs(problem.score.couplings).sum() + 1
         scale = np.array(reach, object) // abs(problem.slopes).sum() + 1
         spread = np.nan_to_num(approximately(np.array(scale, object)), nan=1e300).clip(max=1e300)
         return np.asarray(
             random.normal(size=shape) * spread * 10 ** random.uniform(-1, 1, (size, 1))
         )
-    low, high = np.array([problem.limits(axis) for axis in range(shape[1])], dtype=object).T
+    low, high = np.array(problem.bounds, dtype=object).T
     points: Array = low + (high - low) / (1 << 20) * random.integers(1, 1 << 20, shape)
+    for cut in problem.cuts:
+        points = points[points @ np.array(cut[:-1], object) + cut[-1] > 0]
     return points

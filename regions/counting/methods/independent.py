@@ -12,7 +12,7 @@ from softdeep.files import Array
 from softdeep.regions.arrays import integer_product, to_integers
 from softdeep.regions.counting import linear
 from softdeep.regions.counting.problem import PartCount, Point, Problem
-from softdeep.regions.energies import Enumeration, Minimiser
+from softdeep.regions.energies import Minimiser
 
 # In a box the test inverts a matrix of this order exactly.
 _MAX_UNITS_IN_BOX = 64
@@ -39,7 +39,7 @@ class SignPatterns:
         others, on = np.flatnonzero(~problem.sloped), np.flatnonzero(state)
         rest = problem.select(others, others[:0]).score
         rest = replace(rest, bias=rest.bias + problem.score.between(others, on).sum(axis=1))
-        minimiser = Minimiser(Enumeration(rest, 1, "minimising the energy"), exact=True)
+        minimiser = Minimiser(rest, 1, exact=True)
         state[others] = minimiser.states(np.zeros((1, 0)))[0]
         return state
 
@@ -59,11 +59,15 @@ def count_if_independent(problem: Problem) -> PartCount | None:
     In a problem without walls, the slopes' columns must be independent.
     """
     sloped = np.flatnonzero(problem.sloped)
-    if len(sloped) > problem.dimension:
+    if len(sloped) > problem.dimension or (len(sloped) and len(problem.cuts)):
         return None
     reach = abs(problem.score.between(sloped, problem.score.coupled)).sum(axis=1) + 1
-    to_point = _least_squares(problem, sloped, reach) if len(problem.walls) else None
-    if len(problem.walls) and to_point is None:
+    to_point = _least_squares(problem, sloped, reach) if problem.bounds else None
+    if problem.cuts:
+        inside = linear.interior_point(problem.walls.tolist(), problem.dimension)
+        assert not isinstance(inside, linear.Empty)
+        to_point = np.array(inside[:-1], object), problem.slopes[:0], inside[-1]
+    if problem.bounds and to_point is None:
         return None
     method, count = "independent visible weights" if len(sloped) else "constant", 1 << len(sloped)
     return PartCount(count, count, method, SignPatterns(problem, sloped, reach, to_point))
@@ -76,7 +80,7 @@ def _least_squares(
     slopes = problem.slopes[sloped]
     if len(slopes) > _MAX_UNITS_IN_BOX or len(linear.pivot_columns(slopes)) < len(slopes):
         return None
-    low, high = np.array([problem.limits(axis) for axis in range(problem.dimension)], object).T
+    low, high = np.array(problem.bounds, object).T
     # The box is (centre + half × u) / scale for |u| < 1, and scale × input = matrix u + offset.
     (centre, half), scale = to_integers(np.array([high + low, high - low]) / 2)
     matrix, offset = slopes * half, slopes @ centre + scale * problem.bias[sloped]

@@ -61,7 +61,7 @@ class Envelope:
         ]
 
 
-def count_on_line(problem: Problem, budget: Budget) -> PartCount:
+def count_on_line(problem: Problem, budget: Budget, max_work: float | None = None) -> PartCount:
     """Count the regions of a problem with one coordinate."""
     n, (low, high), states = problem.n_units, problem.limits(0), None
     if not len(problem.score.coupled):
@@ -75,7 +75,7 @@ def count_on_line(problem: Problem, budget: Budget) -> PartCount:
     else:
         branch.check_searchable(n, 1)
         order = branch.unit_order(problem)
-        candidates = Tree(problem.select(order, np.arange(1))).candidates(budget)
+        candidates = Tree(problem.select(order, np.arange(1))).candidates(budget, max_work)
         if len(candidates.pending):
             return PartCount(1, candidates.upper_bound, METHOD)
         states = candidates.states[:, np.argsort(order)]

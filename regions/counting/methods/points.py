@@ -8,11 +8,11 @@ from functools import cached_property
 
 import numpy as np
 
-from softdeep.files import Array, TooLargeError
+from softdeep.files import Array, TooLargeError, report_progress
 from softdeep.regions.arrays import binary_states, exactly, states_at
-from softdeep.regions.budget import Budget
+from softdeep.regions.budget import Budget, OutOfTime
 from softdeep.regions.counting.problem import PartCount, Point, Problem
-from softdeep.regions.energies import Enumeration, Minimiser, NearTies
+from softdeep.regions.energies import Minimiser, NearTies
 from softdeep.regions.machines import Quadratic
 
 MAX_CUBE_DIMENSION = 26
@@ -79,10 +79,6 @@ def count_over_rows(problem: Problem, rows: Array | None, budget: Budget) -> Par
     return PartCount(len(found), upper, METHOD, regions, lowest.weak, shares)
 
 
-class _OutOfTime(Exception):
-    pass
-
-
 @dataclass
 class LowestPieces:
     """What is lowest at the first `n_seen` points.
@@ -106,26 +102,19 @@ def lowest_pieces(
     score: Quadratic, chunks: Iterable[Array], n_points: int, budget: Budget
 ) -> LowestPieces:
     """Visit the `n_points` rows that `chunks` yields, or as many as `budget` allows."""
-
-    def checkpoint() -> None:
-        if budget.spent:
-            raise _OutOfTime
-
-    enumeration = Enumeration(
-        score, n_points, METHOD, checkpoint=checkpoint, may_stop=budget.limited
-    )
-    visitor, step = _Visitor(enumeration), max(1, (1 << 22) // (enumeration.terms_per_row + 1))
-    with suppress(_OutOfTime):
+    minimiser = Minimiser(score, n_points, exact=True, budget=budget)
+    visitor, step = _Visitor(minimiser, len(score.bias)), minimiser.rows_at_once
+    with suppress(OutOfTime):
         for chunk in chunks:
             for start in range(0, len(chunk), step):
                 visitor.visit(chunk[start : start + step])
+                report_progress(METHOD, visitor.lowest.n_seen / n_points)
     return visitor.lowest
 
 
 class _Visitor:
-    def __init__(self, enumeration: Enumeration) -> None:
-        self._minimiser = Minimiser(enumeration, exact=True)
-        n = len(enumeration.score.bias)
+    def __init__(self, minimiser: Minimiser, n: int) -> None:
+        self._minimiser = minimiser
         self._n_bytes = n // 8 + 1
         self._top_bit = 8 * self._n_bytes - 1
         self.lowest = LowestPieces()

@@ -62,34 +62,36 @@ class Refutations:
         return "rival", rival[np.argsort(self.order)], (node.astype(object) - rival) @ self.slopes
 
 
-def count_by_branching(problem: Problem, budget: Budget) -> PartCount:
+def count_by_branching(
+    problem: Problem, budget: Budget, max_work: float | None = None
+) -> PartCount:
     """Count the regions of any problem."""
     tree.check_searchable(problem.n_units, problem.dimension)
-    return _search(problem, tree.unit_order(problem), budget, 0)[0]
+    return _search(problem, tree.unit_order(problem), budget, max_work, 0)[0]
 
 
 def refute_the_rest(whole: Problem, max_branches: int) -> tuple[int, Refutations]:
     """Return the count of a problem that is not split into parts, and why it has no more."""
-    axes = np.arange(whole.dimension) if len(whole.walls) else pivot_columns(whole.slopes)
+    axes = np.arange(whole.dimension) if whole.bounds else pivot_columns(whole.slopes)
     tree.check_searchable(whole.n_units, len(axes))
     order, searched = (
         tree.unit_order(whole),
         whole.select(np.arange(whole.n_units), axes).balanced()[0],
     )
-    count, proofs = _search(searched, order, Budget(), max_branches)
+    count, proofs = _search(searched, order, Budget(), None, max_branches)
     return count.lower, Refutations(order, whole.slopes[np.ix_(order, axes)], whole.walls, *proofs)
 
 
 def _search(
-    problem: Problem, order: Array, budget: Budget, max_proofs: int
+    problem: Problem, order: Array, budget: Budget, max_work: float | None, max_proofs: int
 ) -> tuple[PartCount, Any]:
     """Return the count and, if `max_proofs` allows any, the last three fields of Refutations."""
     ordered, restore = problem.select(order, np.arange(problem.dimension)), np.argsort(order)
-    is_planar = problem.dimension == 2 and not len(problem.walls) + len(problem.score.coupled)
+    is_planar = problem.dimension == 2 and not problem.bounds and not len(problem.score.coupled)
     if is_planar and not max_proofs:
         candidates = Candidates(tree.states_in_plane(ordered), np.zeros((0, problem.n_units)))
     else:
-        candidates = Tree(ordered, keep_pruned=max_proofs).candidates(budget)
+        candidates = Tree(ordered, keep_pruned=max_proofs).candidates(budget, max_work)
     if len(candidates.pending):
         return PartCount(1, candidates.upper_bound, METHOD), None
     pieces = Pieces.of(ordered, candidates.states)

@@ -4,7 +4,6 @@ Every region's state is among them. A few others may be too, since a node is pru
 """
 
 import math
-import time
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import groupby
@@ -41,6 +40,7 @@ _FEW_UNITS = 6
 # Longer integers would overflow a float when they are added up.
 _FLOAT_BITS = 900
 _SLOWDOWN = 1000
+_FORECAST_FROM = 1e8
 
 
 def wants_kernels(problem: Problem) -> bool:
@@ -82,15 +82,19 @@ class Tree:
         self._node_work = (n * (d + 4) / 8 + d**3 / 16 + 1) * (1 if self._compiled else _SLOWDOWN)
         self._workers: list[TreeWorker] = []
 
-    def candidates(self, budget: Budget) -> Candidates:
-        """Search the whole tree, or as much of it as `budget` allows."""
+    def candidates(self, budget: Budget, max_work: float | None = None) -> Candidates:
+        """Search the whole tree, or as much of it as `budget` allows.
+
+        It is refused if it would pass `max_work` or, with no time limit, MAX_WORK.
+        """
         n = self._problem.n_units
         found, pruned, pending = [self._root[:0]], [], self._root
         most_effort = int(4e6 / self._node_work) + 16
         # The first round is on one thread, and is long enough to repay starting the others.
         effort, count = min(2048, most_effort), 0
         # Only a search that is taking a while needs to be asked whether it will ever end.
-        forecast_at = math.inf if budget.limited else time.monotonic() + 0.5
+        forecast_at = math.inf if budget.limited and max_work is None else _FORECAST_FROM
+        spent, forecast_at = 0.0, min(forecast_at, (max_work or math.inf) / 16)
         while len(pending) and not budget.spent:
             reached = self._advance(pending, n, effort, budget)
             found.append(reached.nodes[reached.kinds == FEASIBLE])
@@ -102,14 +106,15 @@ class Tree:
                         f"this certificate needs over {n_kept:,} branches, and the limit is "
                         f"{self._keep_pruned:,}. The count is exact without one"
                     )
+            spent += effort * self._node_work
             effort, count = min(8 * effort, most_effort), count + len(found[-1])
             if count > self._max_candidates:
                 raise TooLargeError(
                     f"over {count:,} states are stable under single flips, too many to hold"
                 )
-            if len(pending) and time.monotonic() > forecast_at:
+            if len(pending) and spent > forecast_at:
                 forecast_at = math.inf
-                self._refuse_if_hopeless(budget)
+                self._refuse_past(max_work or MAX_WORK, budget)
             report_progress("searching states", 1 - float((0.5 ** depths(pending)).sum()))
         states = np.concatenate(found)
         if not len(pending):
@@ -161,13 +166,13 @@ class Tree:
         ]
         return Nodes.join(in_parallel(TreeWorker.__call__, jobs))
 
-    def _forecast(self, budget: Budget) -> tuple[float, float]:
+    def _forecast(self, max_work: float, budget: Budget) -> tuple[float, float]:
         """Estimate the numbers of nodes and of candidates, following a sample down the levels."""
         random, sample_size = np.random.default_rng(0), 64 if self._compiled else 8
         level, weight, n_nodes = self._root, 1.0, 1.0
         for depth in range(1, self._problem.n_units + 1):
             n_nodes += 2 * weight * len(level)
-            if not len(level) or n_nodes * self._node_work > MAX_WORK:
+            if not len(level) or budget.spent or n_nodes * self._node_work > max_work:
                 break
             reached = self._advance(children(level), depth, 2 * sample_size, budget)
             level = reached.nodes[reached.kinds == FEASIBLE]
@@ -176,9 +181,9 @@ class Tree:
                 level = random.choice(level, sample_size, replace=False)
         return n_nodes, weight * len(level)
 
-    def _refuse_if_hopeless(self, budget: Budget) -> None:
-        n_nodes, n_candidates = self._forecast(budget)
-        if n_nodes * self._node_work > MAX_WORK:
+    def _refuse_past(self, max_work: float, budget: Budget) -> None:
+        n_nodes, n_candidates = self._forecast(max_work, budget)
+        if n_nodes * self._node_work > max_work:
             size = f"visit over 10^{int(math.log10(n_nodes))} partial states"
         elif n_candidates > 2 * self._max_candidates:
             size = f"hold about 10^{round(math.log10(n_candidates))} states in memory"
