@@ -1,4 +1,4 @@
-"""Boltzmann machines, their energies, and exact counts of their linear regions.
+"""Boltzmann machines and ReLU networks, and exact counts of their linear regions.
 
 The names below are the public interface; the modules behind them may change.
 """
@@ -67,6 +67,7 @@ from softdeep.regions.formats import (
 from softdeep.regions.machines import (
     Architecture,
     Machine,
+    ReluNetwork,
     Spins,
     bundle,
     from_matrix,
@@ -75,6 +76,7 @@ from softdeep.regions.machines import (
     general_position_rbm,
     independent_parts,
     random_machine,
+    random_network,
     rbm,
     to_matrix,
     to_networkx,
@@ -99,6 +101,7 @@ __all__ = [
     "Region",
     "RegionCount",
     "RegionEstimate",
+    "ReluNetwork",
     "SearchResult",
     "Segment",
     "SoftdeepError",
@@ -135,6 +138,7 @@ __all__ = [
     "log_probability",
     "probability",
     "random_machine",
+    "random_network",
     "rbm",
     "read_table",
     "save",

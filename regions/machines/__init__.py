@@ -1,4 +1,4 @@
-"""The machine type, its patterns of links and the constructions."""
+"""The machine and network types, their patterns of links and the constructions."""
 
 from softdeep.regions.machines.architecture import (
     MAX_HIDDEN_LAYERS,
@@ -36,4 +36,5 @@ from softdeep.regions.machines.matrix import (
     to_spins,
     zero_matrix,
 )
+from softdeep.regions.machines.network import ReluNetwork, random_network
 from softdeep.regions.machines.quadratic import Quadratic, exact_pair_scores

@@ -89,7 +89,8 @@ class Machine:
     ) -> None:
         sizes = architecture.checked_layers(layers)
         blocks = _checked_weights({} if weights is None else weights, sizes)
-        vectors = [] if biases is None else _checked_biases(biases, sizes)
+        which = "one for each layer and the visible one first"
+        vectors = [] if biases is None else checked_vectors(biases, sizes, which)
         dtype = np.result_type(
             *{a.dtype for a in (*blocks.values(), *vectors)} or {np.dtype(object)}
         )
@@ -268,15 +269,13 @@ def _checked_weights(weights: Mapping[Pair, Numbers], sizes: tuple[int, ...]) ->
     return blocks
 
 
-def _checked_biases(biases: Iterable[Numbers], sizes: tuple[int, ...]) -> list[Array]:
+def checked_vectors(biases: Iterable[Numbers], sizes: tuple[int, ...], which: str) -> list[Array]:
+    """Return a checked bias vector of each size; `which` tells the caller what is expected."""
     if isinstance(biases, str | Mapping) or not isinstance(biases, Iterable):
         raise InputError(f"biases must be a list with a vector for each layer, got {shown(biases)}")
     vectors = list(biases)
     if len(vectors) != len(sizes):
-        raise InputError(
-            f"biases needs {len(sizes)} vectors, one for each layer and the visible one first, "
-            f"got {len(vectors)}"
-        )
+        raise InputError(f"biases needs {len(sizes)} vectors, {which}, got {len(vectors)}")
     return [_of_shape(vectors[k], (size,), f"biases[{k}]") for k, size in enumerate(sizes)]
 
 

@@ -1,0 +1,243 @@
+"""Feed-forward networks of rectified linear units."""
+
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from softdeep import files
+from softdeep.files import Array, Exact, InputError, Numbers, Seed, shown
+from softdeep.regions.arrays import Batch, exactly, is_exact, to_array, to_floats
+from softdeep.regions.machines.architecture import Architecture, Links, Pair, checked_layers
+from softdeep.regions.machines.constructions import random_machine
+from softdeep.regions.machines.machine import Machine, check_machine, checked_vectors
+
+
+@dataclass(frozen=True, init=False, eq=False, repr=False)
+class ReluNetwork:
+    """Layers of rectified linear units between an input and a linear output layer; immutable.
+
+    Layer k gets z_k = Σ_{l<k} W[k, l] x_l + b_k. A hidden unit gives z if z > 0, and
+    `negative_slope` × z otherwise. The last layer gives z itself.
+
+    Parameters
+    ----------
+    layers
+        The size of each layer, from the input, which is layer 0, to the output.
+    weights
+        ``weights[k, l]``, for k > l, has shape (N_k, N_l). A missing block is zero, and a block
+        with k > l + 1 is a skip connection.
+    biases
+        One vector for each layer after the input. The default is zero.
+    negative_slope
+        0 for ReLU, a small number for leaky ReLU, and −1 for the absolute value.
+
+    Notes
+    -----
+    Weights and biases are floats or exact, as in a `Machine`. Networks are equal when their
+    parameters are.
+
+    Examples
+    --------
+    >>> net = ReluNetwork((1, 2, 1), {(1, 0): [[1], [-1]], (2, 1): [[1, "1/2"]]})
+    >>> net
+    <ReluNetwork (1, 2, 1), exact>
+    >>> net([[3], [-3]]).tolist()
+    [[3], [Fraction(3, 2)]]
+    """
+
+    layers: tuple[int, ...]
+    weights: Mapping[Pair, Array]
+    biases: tuple[Array, ...]
+    negative_slope: Exact | float
+
+    def __init__(
+        self,
+        layers: Iterable[int],
+        weights: Mapping[Pair, Numbers] | None = None,
+        biases: Iterable[Numbers] | None = None,
+        negative_slope: Numbers = 0,
+    ) -> None:
+        sizes = _checked_layers(layers)
+        vectors = None
+        if biases is not None:
+            vectors = checked_vectors(biases, sizes[1:], "one for each layer after the input")
+            vectors.insert(0, np.zeros(sizes[0], vectors[0].dtype))
+        # A machine's parameters have the same form, but for the bias of layer 0.
+        held = Machine(sizes, weights, vectors)
+        slope: Exact | float = files.to_exact(negative_slope, "negative_slope")
+        if isinstance(negative_slope, float | np.floating) and not held.exact:
+            slope = float(slope)
+        object.__setattr__(self, "layers", sizes)
+        object.__setattr__(self, "weights", held.weights)
+        object.__setattr__(self, "biases", held.biases[1:])
+        object.__setattr__(self, "negative_slope", slope)
+
+    @classmethod
+    def from_rbm(cls, machine: Machine) -> "ReluNetwork":
+        """Return the network whose output is an RBM's −F̂(v) = b · v + Σ_j relu(W_j · v + c_j).
+
+        Parameters
+        ----------
+        machine
+            With at least one hidden unit, and no link between two of them.
+
+        Returns
+        -------
+        ReluNetwork
+            With one hidden layer, and the visible bias as a skip connection to its one output.
+        """
+        check_machine(machine)
+        if machine.architecture.kind != "rbm" or not machine.n_hidden:
+            raise InputError(
+                "only an RBM, with hidden units and no links between them, is a ReLU network of "
+                f"its own units; got {machine!r}"
+            )
+        visible, *hidden = machine.biases
+        weights = {
+            (1, 0): np.vstack([machine.weights[k, 0] for k in range(1, len(machine.layers))]),
+            (2, 0): visible[None],
+            (2, 1): np.ones((1, machine.n_hidden), visible.dtype),
+        }
+        biases = np.concatenate(hidden), np.zeros(1, visible.dtype)
+        return cls((machine.n_visible, machine.n_hidden, 1), weights, biases)
+
+    @property
+    def n_inputs(self) -> int:
+        """The size of layer 0."""
+        return self.layers[0]
+
+    @property
+    def n_hidden(self) -> int:
+        """The number of units between the input and the output."""
+        return sum(self.layers[1:-1])
+
+    @property
+    def n_outputs(self) -> int:
+        """The size of the last layer."""
+        return self.layers[-1]
+
+    @property
+    def exact(self) -> bool:
+        """Whether the weights and biases are ints and Fractions, and not floats."""
+        return is_exact(self.biases[0])
+
+    def __call__(self, x: Numbers) -> Array:
+        """Return the output at one input, or at each row of a batch.
+
+        Parameters
+        ----------
+        x
+            Of shape (n_inputs,) or (batch, n_inputs).
+
+        Returns
+        -------
+        numpy.ndarray
+            Of shape (n_outputs,) or (batch, n_outputs): exact if the network and `x` are, and
+            otherwise in float64.
+        """
+        batch = Batch(x, self.n_inputs, "x")
+        exact = self.exact and batch.exact
+        convert = (lambda array: array.astype(object)) if exact else to_floats
+        slope = convert(np.array(self.negative_slope, dtype=object))
+        values = [convert(batch.rows)]
+        for k, bias in enumerate(self.biases, start=1):
+            z = np.tile(convert(bias), (len(batch.rows), 1))
+            for l in self.sources(k):
+                z += values[l] @ convert(self.weights[k, l]).T
+            values.append(np.where(z > 0, z, slope * z))
+        return np.asarray(batch.shaped(exactly(to_array(z, "the output")) if exact else z))
+
+    def sources(self, layer: int) -> list[int]:
+        """Return the layers that have a block of weights into one layer.
+
+        Parameters
+        ----------
+        layer
+            Its number.
+
+        Returns
+        -------
+        list of int
+            In increasing order.
+        """
+        return [l for l in range(layer) if (layer, l) in self.weights]
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, ReluNetwork) or self.layers != other.layers:
+            return False
+        pairs = {*self.weights, *other.weights}
+        return (
+            self.negative_slope == other.negative_slope
+            and all(map(np.array_equal, self.biases, other.biases))
+            and all(np.array_equal(self.weights[pair], other.weights[pair]) for pair in pairs)
+        )
+
+    def __hash__(self) -> int:
+        return hash((self.layers, *(tuple(vector.tolist()) for vector in self.biases)))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return ReluNetwork, (self.layers, dict(self.weights), self.biases, self.negative_slope)
+
+    def __repr__(self) -> str:
+        notes = ["exact" if self.exact else str(self.biases[0].dtype)]
+        notes += ["with skips"] * any(k > l + 1 for k, l in self.weights)
+        notes += [f"negative slope {shown(self.negative_slope)}"] * bool(self.negative_slope)
+        return f"<ReluNetwork {self.layers}, {', '.join(notes)}>"
+
+
+def _checked_layers(layers: Iterable[int]) -> tuple[int, ...]:
+    sizes = checked_layers(layers)
+    if len(sizes) < 2:
+        raise InputError(f"layers needs at least the sizes of the input and the output: {sizes}")
+    return sizes
+
+
+def random_network(
+    layers: Iterable[int],
+    *,
+    skips: bool = False,
+    negative_slope: Numbers = 0,
+    scale: float = 1,
+    integers: bool = False,
+    rng: Seed = None,
+) -> ReluNetwork:
+    """Return a network with independent random weights and biases.
+
+    Weights are normal with variance 2 `scale`² / fan-in, and biases with variance `scale`² / 4.
+    With `integers`, both are exact and uniform on −`scale`, …, `scale`.
+
+    Parameters
+    ----------
+    layers
+        The size of each layer, from the input to the output.
+    skips
+        Whether each layer sees all the earlier ones, and not only the last of them.
+    negative_slope
+        As in `ReluNetwork`.
+    scale, integers
+        The size and the kind of the numbers.
+    rng
+        A seed or a NumPy Generator.
+
+    Returns
+    -------
+    ReluNetwork
+        The same for the same seed.
+
+    Examples
+    --------
+    >>> random_network((2, 4, 4, 1), skips=True, rng=0)
+    <ReluNetwork (2, 4, 4, 1), float64, with skips>
+    """
+    sizes = _checked_layers(layers)
+    links: Links = "sdbm" if skips else "dbm"
+    drawn = random_machine(Architecture(sizes, links), scale=scale, integers=integers, rng=rng)
+    weights, biases = dict(drawn.weights), drawn.biases[1:]
+    if not integers:
+        fan_in = [sum(sizes[:k]) if skips else sizes[k - 1] for k in range(len(sizes))]
+        weights = {(k, l): w * math.sqrt(2 / fan_in[k]) for (k, l), w in weights.items()}
+        biases = tuple(bias / 2 for bias in biases)
+    return ReluNetwork(sizes, weights, biases, negative_slope)
