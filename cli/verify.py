@@ -6,7 +6,7 @@ import sys
 import tempfile
 import textwrap
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, redirect_stdout
 from typing import TYPE_CHECKING, Any
 
@@ -64,10 +64,11 @@ def verify(
     as_json: bool,
     **filters: tuple[str, ...],
 ) -> int:
-    """Check the papers' claims, or your own, by computation.
+    """Check the papers' claims, or your own, by computation and with Lean.
 
     An ID is one such as thm7; with none, all are checked. A Python file is run, and each
     proofs.Claim in it is checked. Filters go by the recorded verdict, and can be repeated.
+    Without Lean, formal evidence is shown as not rechecked.
 
     The exit status is 1 if a check disagrees with the recorded verdict.
     """
@@ -164,7 +165,7 @@ def print_list(claims: list["Claim"]) -> None:
 
 def print_summary(results: list["Verification"]) -> None:
     """Print a line for each claim, with its verdict and its kinds of evidence."""
-    rows = [(r.claim.id, _verdict(r), r.claim.title, ", ".join(r.claim.kinds)) for r in results]
+    rows = [(r.claim.id, _verdict(r), r.claim.title, _kinds(r)) for r in results]
     terminal.print_table(
         map(terminal.printable, row) for row in [("id", "verdict", "claim", "evidence"), *rows]
     )
@@ -177,8 +178,30 @@ def print_totals(results: list["Verification"]) -> None:
     failed = [terminal.printable(result.claim.id) for result in results if not result.passed]
     ending = f"FAILED: {', '.join(failed)}" if failed else "Every verdict is as recorded"
     click.echo(f"{totals}. {ending}.")
-    click.echo(
-        "Sampled, exhaustive and certified checks are evidence, and not proofs for all sizes."
+    formal = [[e for e in result.evidence if e.kind == "formal"] for result in results]
+    outcomes = [{e.outcome for e in evidence} for evidence in formal]
+    if proved := outcomes.count({"passed"}):
+        click.echo(f"Lean checked the theorems of {_claims(proved)} here.")
+    if waiting := outcomes.count({"not rechecked"}):
+        why = next(evidence[0].detail for evidence in formal if _awaits_lean(evidence))
+        _paragraph(f"The Lean theorems of {_claims(waiting)} were {why}", "")
+    click.echo("Only formal evidence is a proof. The other kinds cover just what they state.")
+
+
+def _claims(number: int) -> str:
+    return f"{number} claim{'s' * (number != 1)}"
+
+
+def _awaits_lean(evidence: "Iterable[Evidence]") -> bool:
+    return any(e.outcome == "not rechecked" for e in evidence)
+
+
+def _kinds(result: "Verification") -> str:
+    kinds = ", ".join(result.claim.kinds)
+    return (
+        kinds.replace("formal", "formal (not rechecked)")
+        if _awaits_lean(result.evidence)
+        else kinds
     )
 
 
@@ -194,7 +217,9 @@ def print_claim(result: "Verification", *, derivations: bool) -> None:
         _paragraph(f"Correction: {claim.correction}")
     for evidence in result.evidence:
         _paragraph(_sentence(evidence), f"  {_MARKS.get(evidence.outcome, ''):6}")
-        if evidence.detail:
+        for text in evidence.statement.splitlines():
+            click.echo(f"          {terminal.printable(text)}".rstrip())
+        if evidence.detail and evidence.outcome != "not rechecked":
             # A failing machine is left on one line, so that it can be pasted into a file.
             click.echo(f"        {terminal.printable(evidence.detail)}")
         for line in evidence.derivation if derivations else ():
@@ -210,7 +235,9 @@ def _verdict(result: "Verification") -> str:
 
 
 def _sentence(evidence: "Evidence") -> str:
-    unit = "steps" if evidence.kind == "symbolic" else "cases"
+    if evidence.outcome == "not rechecked":
+        return f"{evidence.description} (formal, not rechecked)"
+    unit = {"symbolic": "steps", "formal": "theorems"}.get(evidence.kind, "cases")
     cases = f", {evidence.cases} {unit}" if evidence.cases > 1 else ""
     return f"{evidence.description} ({evidence.kind}{cases})"
 

@@ -13,6 +13,7 @@ from softdeep import files, regions
 from softdeep.files import InputError, PathLike, shown
 from softdeep.proofs.checks import Check, Evidence
 from softdeep.proofs.claim import Claim, Verification
+from softdeep.proofs.formal import build_library_for
 
 DEFAULT_EXAMPLES = 100
 # Each topic's heading, and its claims in the order in which they are shown.
@@ -107,6 +108,7 @@ def _run(check: Check, examples: int, seed: int) -> Evidence:
 
 def verify_each(claims: list[Claim], *, examples: int, seed: int) -> list[Verification]:
     """Verify several claims, and report progress."""
+    build_library_for(check for claim in claims for check in claim.checks)
     results: list[Verification] = []
     for claim in claims:
         files.report_progress("checking claims", len(results) / len(claims))

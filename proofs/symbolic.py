@@ -59,7 +59,8 @@ class Symbolic:
     """The steps that `derive` yields are all true. Each is shown with its assumptions.
 
     The assumptions must show that every sum has whole limits and no negative number of terms, and
-    that no divisor or argument of a logarithm is zero. A step that cannot be shown has failed.
+    that no divisor or argument of a logarithm is zero. A step that cannot be shown has failed,
+    but refutes nothing.
 
     Examples
     --------
@@ -98,7 +99,7 @@ class Symbolic:
                 detail = (
                     f"cannot show that {gap} in {line.text}" if gap else f"cannot show {line.text}"
                 )
-                return Evidence(self.kind, self.description, False, 0, detail, tuple(lines))
+                return Evidence(self.kind, self.description, False, 0, detail, tuple(lines), True)
         if len(lines) == len(definitions):
             raise InputError("there are no steps to verify")
         n_steps = len(lines) - len(definitions)

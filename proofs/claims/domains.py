@@ -5,9 +5,10 @@ from itertools import product
 import numpy as np
 
 from softdeep.proofs import strategies
-from softdeep.proofs.checks import Argued, Exhaustive, Sampled
+from softdeep.proofs.checks import Exhaustive, Sampled
 from softdeep.proofs.claim import Claim
 from softdeep.proofs.claims import shared
+from softdeep.proofs.formal import Formal
 from softdeep.regions import Machine
 from softdeep.regions.counting import reference
 
@@ -29,10 +30,7 @@ BOX_MAXIMA = Claim(
     hypotheses=("the parameters may change; a given machine usually has fewer regions in the box",),
     domain="box",
     checks=(
-        Argued(
-            "Substituting a v + c for each visible unit keeps the architecture, and can bring a "
-            "point of every region into the box."
-        ),
+        Formal("For every architecture, with any mask.", "box_maxima"),
         Sampled(
             "That substitution keeps the links, and puts every region in the box.",
             shared.small_machines("sdbm"),
@@ -74,7 +72,9 @@ CUBE_MAXIMA = Claim(
     hypotheses=(shared.STRICT,),
     domain="cube",
     checks=(
-        Argued("Each vertex gives one region at most, and Proposition 4 and Theorem 7 still hold."),
+        Formal(
+            "For all sizes, no weights exceed these maxima, and some attain them.", "cube_maxima"
+        ),
         Exhaustive(
             "Attained by units that copy the visible ones, for N₀ ≤ 6 and up to three layers of "
             "up to 3.",

@@ -9,6 +9,7 @@ from softdeep.proofs.checks import Certified, Counterexample, Exhaustive
 from softdeep.proofs.claim import Claim
 from softdeep.proofs.claims import shared
 from softdeep.proofs.claims.shared import HALF, TANGENT, T, s, v
+from softdeep.proofs.formal import Formal
 from softdeep.proofs.symbolic import Equal, Greater, Let, Step, Symbolic
 
 
@@ -45,6 +46,7 @@ LEMMA10 = Claim(
     ),
     hypotheses=("v ranges over all real numbers",),
     checks=(
+        Formal("Algorithm 1's gBM(L) has exactly 2^L regions, for every L.", "lemma10"),
         Symbolic(
             "For every L, each line is strictly the lowest where it touches the parabola.", _derive
         ),
@@ -82,6 +84,7 @@ LEMMA10_BOX = Claim(
     hypotheses=("2^L v − 1 is substituted for v in Algorithm 1's machine",),
     domain="box",
     checks=(
+        Formal("The rescaled machine has exactly 2^L regions there, for every L.", "lemma10_box"),
         Symbolic(
             "For every L, rescaled lines s and s + 1 cross at (s + 1)/2^L, inside (0, 1).",
             _derive_box,

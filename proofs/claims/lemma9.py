@@ -12,6 +12,7 @@ from softdeep.proofs.checks import Counterexample, Exhaustive, Sampled
 from softdeep.proofs.claim import Claim
 from softdeep.proofs.claims import shared
 from softdeep.proofs.claims.shared import HALF, PARABOLA, TANGENT, T, f, s, v
+from softdeep.proofs.formal import Formal
 from softdeep.proofs.symbolic import Equal, Let, Step, Symbolic
 
 
@@ -86,6 +87,11 @@ LEMMA9 = Claim(
     ),
     hypotheses=("each pair of units counts once in the energy",),
     checks=(
+        Formal(
+            "For all L ≤ M, the state that spells s touches the parabola at s − 1/2, and those "
+            "are all the states.",
+            ["lemma9", "lemma9_states"],
+        ),
         Symbolic(
             "The induction's base and step hold for every L. The printed step has sign errors: see "
             "lemma9-signs.",

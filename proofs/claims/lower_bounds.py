@@ -9,6 +9,7 @@ from softdeep import regions
 from softdeep.proofs.checks import Certified, Exhaustive
 from softdeep.proofs.claim import Claim
 from softdeep.proofs.claims.shared import TANGENT, T, s, v
+from softdeep.proofs.formal import Formal
 from softdeep.proofs.symbolic import AtLeast, Equal, Greater, Let, Step, Symbolic
 from softdeep.regions import Architecture, Machine
 from softdeep.regions.extremes import copying_dbm, counting_sdbm
@@ -55,6 +56,10 @@ DBM_ATTAINS = Claim(
         "N₁ − N₀ units in the second layer are enough for 2^N₁ regions."
     ),
     checks=(
+        Formal(
+            "Both hold for all sizes, and the second with any further layers on top.",
+            ["copyingDbm_hardMin", "dbm_attains"],
+        ),
         Symbolic(
             "For every unit of layer 1, its copy's input has the sign that copies it, and the two "
             "together add what a gBM's unit adds.",

@@ -1,9 +1,10 @@
 """Proposition 4: no more regions than hidden states. On Rⁿ, the box and the cube."""
 
 from softdeep import regions
-from softdeep.proofs.checks import Argued, Certified, Sampled
+from softdeep.proofs.checks import Certified, Sampled
 from softdeep.proofs.claim import Claim
 from softdeep.proofs.claims import shared
+from softdeep.proofs.formal import Formal
 from softdeep.regions import Machine
 
 
@@ -19,10 +20,7 @@ PROP4 = Claim(
     statement="A machine with N hidden units has at most 2^N regions.",
     hypotheses=("no links between visible units", "equal pieces count once"),
     checks=(
-        Argued(
-            "With no visible links, each hidden state's energy is one affine function of v, and "
-            "each region is one of those functions."
-        ),
+        Formal("For all sizes and weights, on every domain.", "proposition4"),
         Sampled(
             "Each region has a hidden state of its own, on integer sDBMs with up to 5 hidden "
             "units.",
@@ -44,7 +42,10 @@ PROP4_BOX = Claim(
     statement="A machine has no more regions in the box than on Rⁿ, and so at most 2^N.",
     domain="box",
     checks=(
-        Argued("A piece that is strictly the lowest somewhere in the box is so somewhere in Rⁿ."),
+        Formal(
+            "Both hold for all sizes and weights, on every domain.",
+            ["atMost_of_space", "proposition4"],
+        ),
         Sampled(
             "Both hold on integer sDBMs with up to 5 hidden units.",
             shared.small_machines("sdbm"),
@@ -61,6 +62,7 @@ PROP4_CUBE = Claim(
     statement="At most 2^N pieces are lowest at some vertex of the cube, tied or not.",
     domain="cube",
     checks=(
+        Formal("For all sizes and weights, on every domain.", "proposition4_weak"),
         Sampled(
             "Never exceeded by integer sDBMs with up to 5 hidden units.",
             shared.small_machines("sdbm"),

@@ -7,9 +7,10 @@ from hypothesis import strategies as st
 
 from softdeep import regions
 from softdeep.proofs import strategies
-from softdeep.proofs.checks import Argued, Certified, Counterexample, Sampled
+from softdeep.proofs.checks import Certified, Counterexample, Sampled
 from softdeep.proofs.claim import Claim
 from softdeep.proofs.claims import shared
+from softdeep.proofs.formal import Formal
 from softdeep.regions import Machine
 
 
@@ -30,7 +31,7 @@ PROP6 = Claim(
     statement="For suitable parameters, a DBM has at least C(N₁, 0) + … + C(N₁, N₀) regions.",
     hypotheses=("any number of hidden layers",),
     checks=(
-        Argued("With zero parameters above layer 1, F̂ is an RBM's, and Theorem 5 applies."),
+        Formal("For all sizes and any layers above the first.", "proposition6"),
         Certified(
             "Attained for N₀ ≤ 3 and N₁ = 2 or 4, with two or three hidden layers.", _instances
         ),
@@ -61,6 +62,7 @@ PROP6_BOX = Claim(
     ),
     domain="box",
     checks=(
+        Formal("For all sizes and any layers above the first.", "proposition6_box"),
         Certified(
             "Attained for N₀ ≤ 3 and N₁ = 2 or 4, with three hidden layers.", _box_instances, "box"
         ),

@@ -1,26 +1,9 @@
 """Proposition 8: a wide first layer wastes a DBM's hidden states. On Rⁿ, the box and the cube."""
 
-from collections.abc import Iterator
-
-import sympy
-
-from softdeep.proofs.checks import Argued, Sampled
+from softdeep.proofs.checks import Sampled
 from softdeep.proofs.claim import Claim
 from softdeep.proofs.claims import shared
-from softdeep.proofs.symbolic import Equal, Greater, Step, Symbolic
-
-
-def _derive() -> Iterator[Step]:
-    n, above = sympy.symbols("N_1 m", integer=True, positive=True)
-    j = sympy.Symbol("j", integer=True)
-    yield Greater(
-        "With m ≥ 1 units above layer 1, Theorem 7's bound falls short.", 2 ** (n + above) / 2**n, 1
-    )
-    yield Equal(
-        "With none, N₀ < N₁ leaves Theorem 5's sum short of its last term at least.",
-        sympy.Sum(sympy.binomial(n, j), (j, 0, n - 1)),
-        2**n - 1,
-    )
+from softdeep.proofs.formal import Formal
 
 
 def is_wide(layers: tuple[int, ...]) -> bool:
@@ -35,10 +18,10 @@ PROP8 = Claim(
     statement="A DBM with N₁ > N₀ has fewer than 2^N regions, where N counts all its hidden units.",
     hypotheses=("N₁ > N₀, which is needed only when there is no second hidden layer",),
     checks=(
-        Symbolic(
-            "Theorems 5 and 7 cover every case. The printed proof leaves out DBMs with two hidden "
-            "layers.",
-            _derive,
+        Formal(
+            "For all sizes and weights, also with two hidden layers, which the printed proof "
+            "leaves out.",
+            "proposition8",
         ),
         Sampled(
             "Never reached by integer DBMs with N₁ > N₀ or with a second layer, targeting "
@@ -58,7 +41,7 @@ PROP8_BOX = Claim(
     statement="A DBM with N₁ > N₀ has fewer than 2^N regions in the box.",
     domain="box",
     checks=(
-        Argued("The box holds no more regions than Rⁿ does."),
+        Formal("For all sizes and weights, on every domain.", "proposition8"),
         Sampled(
             "Never reached by integer DBMs, even when all their regions are moved into the box.",
             shared.small_machines("dbm", lambda layers: layers[1] > layers[0]),
@@ -76,7 +59,7 @@ PROP8_CUBE = Claim(
     hypotheses=(shared.STRICT,),
     domain="cube",
     checks=(
-        Argued("There are 2^N₀ vertices, and N₀ < N₁ ≤ N."),
+        Formal("For all sizes and weights, on every domain.", "proposition8"),
         Sampled(
             "Never reached by integer DBMs with up to 5 hidden units.",
             shared.small_machines("dbm", lambda layers: layers[1] > layers[0]),

@@ -7,9 +7,10 @@ from hypothesis import strategies as st
 
 from softdeep import regions
 from softdeep.proofs import strategies
-from softdeep.proofs.checks import Argued, Certified, Counterexample, Exhaustive, Sampled
+from softdeep.proofs.checks import Certified, Counterexample, Exhaustive, Sampled
 from softdeep.proofs.claim import Claim
 from softdeep.proofs.claims import shared
+from softdeep.proofs.formal import Formal
 from softdeep.regions import Architecture, Machine
 
 
@@ -47,8 +48,9 @@ THM11 = Claim(
         "the other N₀ − M visible units are left unlinked, which the proof omits",
     ),
     checks=(
-        Argued(
-            "F̂ is a sum of M functions of one visible unit each, so Lemma 10's counts multiply."
+        Formal(
+            "For all sizes, some weights give 2^(ML) regions, and no machine has more.",
+            ["theorem11", "proposition4"],
         ),
         Certified(
             "Attained for (M, L, N₀) = (1, 5, 1), (2, 2, 3), (2, 3, 2) and (3, 2, 3).",
@@ -89,6 +91,9 @@ THM11_BOX = Claim(
     hypotheses=("each gBM(L) of the bundle is rescaled",),
     domain="box",
     checks=(
+        Formal(
+            "For all sizes, some weights give 2^(ML) regions, and none give more.", "theorem11_box"
+        ),
         Certified(
             "Attained for (M, L) = (1, 4), (2, 2), (2, 3) and (3, 2).",
             lambda: ((regions.bundle(m, l, rescaled=True), 2 ** (m * l)) for m, l in _SIZES),

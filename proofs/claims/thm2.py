@@ -10,9 +10,10 @@ from hypothesis import strategies as st
 
 from softdeep import regions
 from softdeep.proofs import strategies
-from softdeep.proofs.checks import Argued, Counterexample, Sampled
+from softdeep.proofs.checks import Counterexample, Sampled
 from softdeep.proofs.claim import Claim
 from softdeep.proofs.claims import shared
+from softdeep.proofs.formal import Formal
 from softdeep.proofs.symbolic import Equal, Greater, Let, Step, Symbolic
 from softdeep.regions import Machine
 from softdeep.regions.counting import reference
@@ -131,14 +132,20 @@ THM2 = Claim(
         "parameters it is never attained."
     ),
     checks=(
+        Formal(
+            "With a hidden unit, F = F̂ − ln(1 + exp(F̂ − E_res)), and both outer bounds are "
+            "strict. Three laws of exp and log are assumed, and the real numbers obey them.",
+            ["theorem2", "exists_isLowest", "Real.hasExpLog"],
+        ),
+        Formal(
+            "F ≤ F_MF for every product distribution. F_MF ≤ F̂ for the best one, and after any "
+            "coordinate updates from the minimiser.",
+            ["theorem2_bestMeanField", "theorem2_updates"],
+        ),
         Symbolic(
             "With a hidden unit, t = exp(F̂ − E_res) is positive. Then F = F̂ − ln(1 + t) < F̂, "
             "and the lower bound's slack starts from 0 and grows with t.",
             _derive,
-        ),
-        Argued(
-            "F_MF − F is a Kullback–Leibler divergence. The point mass on the minimiser is a "
-            "product distribution with the value F̂, and no coordinate update raises the value."
         ),
         Sampled(
             "The chain holds, to rounding, on sDBMs with three or four hidden layers and weights "

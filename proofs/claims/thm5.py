@@ -3,33 +3,15 @@
 from collections.abc import Iterator
 from itertools import product
 
-import sympy
 from hypothesis import strategies as st
 
 from softdeep import regions
 from softdeep.proofs import strategies
-from softdeep.proofs.checks import Argued, Certified, Counterexample, Exhaustive, Sampled
+from softdeep.proofs.checks import Certified, Counterexample, Exhaustive, Sampled
 from softdeep.proofs.claim import Claim
 from softdeep.proofs.claims import shared
-from softdeep.proofs.symbolic import Equal, Let, Step, Symbolic
+from softdeep.proofs.formal import Formal
 from softdeep.regions import Machine
-
-
-def _derive() -> Iterator[Step]:
-    n, d, m = sympy.symbols("n d m", integer=True, positive=True)
-    j, r, gap = sympy.Symbol("j", integer=True), sympy.Function("r"), sympy.Function("D")
-    yield Let(
-        "The claimed maximum for n hyperplanes in d dimensions.",
-        r(n, d),
-        sympy.Sum(sympy.binomial(n, j), (j, 0, d)),
-    )
-    yield Equal("A point has one chamber.", r(n, 0), 1)
-    yield Equal(
-        "So has a space with no hyperplane, in each further dimension.", r(0, m), r(0, m - 1)
-    )
-    yield Let("The error in the recurrence.", gap(n, d), r(n, d) - r(n - 1, d) - r(n - 1, d - 1))
-    yield Equal("It is zero on a line,", gap(n, 1), 0)
-    yield Equal("and by Pascal's rule in each further dimension.", gap(n, d + 1), gap(n, d))
 
 
 def _never_exceeded(machine: regions.Machine) -> bool:
@@ -58,12 +40,7 @@ THM5 = Claim(
     ),
     hypotheses=("the maximum needs hyperplanes in general position, which the proof omits",),
     checks=(
-        Argued(
-            "Each hidden unit bends F̂ along a hyperplane. All bend it the same way, so none "
-            "cancel, and the regions are the chambers. A new hyperplane adds a chamber for each "
-            "of its own pieces."
-        ),
-        Symbolic("For all sizes, the sum solves that recurrence.", _derive),
+        Formal("For all sizes, no weights exceed the sum, and some attain it.", "theorem5"),
         Sampled(
             "Never exceeded, by integer RBMs with up to 4 visible and 10 hidden units.",
             strategies.machines(strategies.architectures("rbm", max_visible=4, max_hidden=10)),
@@ -105,6 +82,7 @@ THM5_BOX = Claim(
     statement="The most regions that an RBM has in the box is C(N₁, 0) + … + C(N₁, N₀).",
     domain="box",
     checks=(
+        Formal("For all sizes, no weights exceed the sum, and some attain it.", "theorem5_box"),
         Certified(
             "Attained, after a substitution for v, for N₀ ≤ 3 and N₁ = 2, 4 or 5.",
             _instances,

@@ -8,9 +8,10 @@ from hypothesis import strategies as st
 
 from softdeep import regions
 from softdeep.proofs import strategies
-from softdeep.proofs.checks import Argued, Certified, Exhaustive, Sampled
+from softdeep.proofs.checks import Certified, Exhaustive, Sampled
 from softdeep.proofs.claim import Claim
 from softdeep.proofs.claims import shared
+from softdeep.proofs.formal import Formal
 from softdeep.regions import Architecture, Machine
 from softdeep.regions.extremes import copying_dbm
 
@@ -63,7 +64,10 @@ THM7 = Claim(
     ),
     hypotheses=("only neighbouring layers are linked",),
     checks=(
-        Argued("States that agree on layer 1 share a slope, and only the lowest can be a region."),
+        Formal(
+            "For all sizes and weights. It is attained once the second layer has N₁ − N₀ units.",
+            ["theorem7", "dbm_attains"],
+        ),
         Exhaustive(
             "With a symbol for each weight, the states have 2^N₁ slopes in a DBM and all differ "
             "in an sDBM, for layers (1, 2, 2), (2, 2, 1, 1) and (2, 1, 2, 1, 1).",
@@ -104,6 +108,7 @@ THM7_BOX = Claim(
     statement="A DBM has at most 2^N₁ regions in the box.",
     domain="box",
     checks=(
+        Formal("For all sizes and weights, on every domain.", "theorem7"),
         Sampled(
             "Never exceeded by integer DBMs with up to 5 hidden units.",
             shared.small_machines("dbm", lambda layers: len(layers) > 2),
@@ -125,7 +130,7 @@ THM7_CUBE = Claim(
     statement="In a DBM, at most 2^N₁ pieces are lowest at some vertex of the cube, tied or not.",
     domain="cube",
     checks=(
-        Argued("Of the pieces that share a slope, only one is ever lowest."),
+        Formal("For all sizes and weights, on every domain.", "theorem7_weak"),
         Sampled(
             "Never exceeded by integer DBMs with up to 5 hidden units.",
             shared.small_machines("dbm", lambda layers: len(layers) > 2),

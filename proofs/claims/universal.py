@@ -9,8 +9,9 @@ import numpy as np
 from flint import arb
 from hypothesis import strategies as st
 
-from softdeep.proofs.checks import Argued, Exhaustive, Observed, Sampled
+from softdeep.proofs.checks import Exhaustive, Observed, Sampled
 from softdeep.proofs.claim import Claim
+from softdeep.proofs.formal import Formal
 from softdeep.proofs.universality import construction, information, targets
 from softdeep.regions import from_spins
 
@@ -64,11 +65,15 @@ UNIVERSAL = Claim(
     hypotheses=("the distance is KL(target ‖ RBM)", "the target may have zeros"),
     domain="cube",
     checks=(
-        Argued(
-            "Cover the support with k edges of the cube. The visible biases put the first edge's "
-            "mass in place, and each hidden unit multiplies in that of one more, with steep "
-            "weights across it. The unnormalised RBM is then at least the target, and its sum is "
-            "below exp(ε)."
+        Formal(
+            "For every n, target and ε, given the three laws of exp and log. If k + 1 edges of "
+            "the cube cover the support, k hidden units are enough.",
+            ["universal", "universal_of_cover"],
+        ),
+        Formal(
+            "Without exp and log, so also with rational exponentials of the parameters: no "
+            "state's probability falls short of its target by more than the factor 1 + ε.",
+            "universal_ratio",
         ),
         Exhaustive(
             "For each of the 255 supports on 3 bits, p/P < exp(0.001) at every state, in ball "

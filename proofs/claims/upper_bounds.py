@@ -12,6 +12,7 @@ from softdeep.proofs import strategies
 from softdeep.proofs.checks import Argued, Exhaustive, Sampled
 from softdeep.proofs.claim import Claim
 from softdeep.proofs.claims import shared
+from softdeep.proofs.formal import Formal
 from softdeep.proofs.symbolic import Equal, Let, Step, Symbolic
 from softdeep.regions import Architecture, Machine
 from softdeep.regions.extremes import counting_sdbm
@@ -151,10 +152,7 @@ WIDTH = Claim(
         "hidden layer k."
     ),
     checks=(
-        Argued(
-            "A wider layer is an RBM once the others are fixed, and misses a state by Theorem 5. "
-            "Otherwise, bundle gBMs of different depths."
-        ),
+        Formal("Both directions, for all sizes.", "width"),
         Exhaustive(
             "Either a bundle has 2^N regions or the layer lemma gives less, for N₀ ≤ 3 and up to "
             "three layers of up to 4.",

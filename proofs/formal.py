@@ -1,0 +1,131 @@
+"""Evidence from theorems that Lean checks."""
+
+import re
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import ClassVar
+
+from softdeep.files import InputError, shown
+from softdeep.proofs import lean_runner
+from softdeep.proofs.checks import Check, Evidence
+
+_COMMENT = re.compile(r"/-.*?-/|--[^\n]*", re.DOTALL)
+_TOKEN = re.compile(r"[(\[{⟨]|[)\]}⟩]|:=|\b(?:let|have|where)\b|\n\s*\|")
+
+
+@dataclass(frozen=True)
+class Formal:
+    """Lean accepts some theorems, with no gap and no axiom beyond its standard three.
+
+    Without Lean the outcome is ``"not rechecked"``, which supports nothing and fails nothing. A
+    proof that Lean refuses has failed, but refutes nothing. No program checks that the theorems
+    say what `description` does, so their statements are shown beside it.
+
+    Attributes
+    ----------
+    theorems
+        One name, or several. A namespace can be left out if that is unambiguous.
+    source
+        The Lean text that has them, or a `pathlib.Path` to it. It may import the library, and it
+        is code that runs with your rights. With none, the theorems are the library's.
+
+    Examples
+    --------
+    >>> mine = Formal("For all n.", "twice", "theorem twice (n : Nat) : n + n = 2 * n := by omega")
+    >>> mine.theorems, Formal("Both halves.", ["theorem5", "theorem5_box"]).kind
+    (('twice',), 'formal')
+    """
+
+    kind: ClassVar[str] = "formal"
+    description: str
+    theorems: str | Sequence[str]
+    source: str | Path | None = None
+
+    def __post_init__(self) -> None:
+        names = [self.theorems] if isinstance(self.theorems, str) else self.theorems
+        if not (isinstance(names, list | tuple) and names and all(map(_is_name, names))):
+            raise InputError(
+                f"theorems must be a name or a list of names, got {shown(self.theorems)}"
+            )
+        if not isinstance(self.source, str | Path | None):
+            raise InputError(f"source must be Lean text or a Path, got {shown(self.source)}")
+        if isinstance(self.source, str) and re.fullmatch(r"[^\n]*\.lean", self.source):
+            raise InputError(f"source is Lean text, and {self.source} names a file", "give a Path")
+        object.__setattr__(self, "theorems", tuple(names))
+
+    def run(self, examples: int, seed: int) -> Evidence:
+        """Have Lean check the theorems, and return them as it states them."""
+        text = self.source.read_text("utf-8-sig") if isinstance(self.source, Path) else self.source
+        try:
+            audit = lean_runner.library_audit() if text is None else lean_runner.audit(text)
+        except lean_runner.LeanMissingError as missing:
+            return self._unproved(text, f"not rechecked: {missing}", failed=False)
+        if audit.fault:
+            return self._unproved(text, f"Lean refuses it: {audit.fault}", failed=True)
+        statements = []
+        for name in self.theorems:
+            found = _matches(name, audit.theorems)
+            if len(found) != 1:
+                fault = (
+                    f"{name} could be {' or '.join(found)}"
+                    if found
+                    else f"no theorem is named {name}"
+                )
+                return self._unproved(text, fault, failed=True)
+            statement = audit.theorems[found[0]].statement
+            statements.append(f"theorem {statement.removeprefix('SoftDeep.')}")
+        shown_together = "\n\n".join(statements)
+        return Evidence(
+            self.kind, self.description, True, len(statements), statement=shown_together
+        )
+
+    def _unproved(self, text: str | None, detail: str, *, failed: bool) -> Evidence:
+        source = _library_text() if text is None else text
+        written = "\n\n".join(filter(None, (statement_in(source, name) for name in self.theorems)))
+        return Evidence(self.kind, self.description, not failed, 0, detail, (), failed, written)
+
+
+def build_library_for(checks: Iterable[Check]) -> None:
+    """Build the library now if some check needs it, so that the wait has its own progress."""
+    if any(isinstance(check, Formal) and check.source is None for check in checks):
+        with suppress(lean_runner.LeanError):  # Each check reports that for itself.
+            lean_runner.library_audit()
+
+
+def _is_name(value: object) -> bool:
+    return isinstance(value, str) and len(value.split()) == 1
+
+
+def _matches(name: str, full_names: Iterable[str]) -> list[str]:
+    """Return the full names that `name` may stand for, the outermost ones only."""
+    found = [full for full in full_names if f".{full}".endswith(f".{name}")]
+    return [full for full in found if full.count(".") == min(x.count(".") for x in found)]
+
+
+@cache
+def _library_text() -> str:
+    files = sorted((lean_runner.SOURCES / "SoftDeep").rglob("*.lean"))
+    return "\n".join(file.read_text("utf-8") for file in files)
+
+
+def statement_in(source: str, name: str) -> str:
+    """Return a theorem as a Lean text states it, without its proof; or "" if it is not found."""
+    source, last = _COMMENT.sub("", source), re.escape(name.rpartition(".")[2])
+    start = re.search(rf"\btheorem\s+(?:{re.escape(name)}|{last})(?![\w'.?!])", source)
+    if start is None:
+        return ""
+    depth = bindings = 0
+    for token in _TOKEN.finditer(source, start.end()):
+        depth += (token[0] in "([{⟨") - (token[0] in ")]}⟩")
+        if depth or token[0] in ")]}⟩":
+            continue
+        if token[0] in ("let", "have"):
+            bindings += 1
+        elif token[0] == ":=" and bindings:
+            bindings -= 1
+        else:
+            return source[start.start() : token.start()].rstrip()
+    return ""
