@@ -16,7 +16,6 @@ from softdeep.files import InputError, shown
 Expr = Any
 Definitions = Sequence[tuple[Expr, Expr]]
 
-_BINDERS = (sympy.Sum, sympy.Product)
 # The facts that name a symbol's assumptions best, in the order in which they are tried.
 _FACTS = "prime odd even integer rational positive negative nonnegative nonpositive real zero"
 
@@ -29,8 +28,8 @@ def exact(value: object) -> Expr:
         expression = None
     if not isinstance(expression, sympy.Expr) or expression.is_Matrix:
         raise InputError(f"a step compares sympy expressions that are numbers, got {shown(value)}")
-    if expression.has(sympy.Integral, sympy.Limit):
-        raise InputError(f"{expression} holds an integral or a limit, which may not exist")
+    if expression.has(sympy.Integral, sympy.Limit, sympy.Product):
+        raise InputError(f"{expression} holds an integral, a limit or a product over an index")
     if expression.has(sympy.Float):
         raise InputError(f"{expression} holds a float, which rounds", "write a sympy.Rational")
     return expression
@@ -66,7 +65,7 @@ def unfolded(expression: Expr, definitions: Definitions) -> Expr:
 
 
 def _indices(expression: Expr) -> set[Expr]:
-    return {index for found in expression.atoms(*_BINDERS) for index in found.variables}
+    return {index for found in expression.atoms(sympy.Sum) for index in found.variables}
 
 
 def _with_new_indices(expression: Expr) -> Expr:
@@ -79,7 +78,7 @@ def _with_new_indices(expression: Expr) -> Expr:
             body = found.func(body.subs(index, new), (new, low, high))
         return body
 
-    return expression.replace(lambda found: isinstance(found, _BINDERS), renamed)
+    return expression.replace(lambda found: isinstance(found, sympy.Sum), renamed)
 
 
 def unproved_condition(*sides: Expr) -> str:
@@ -90,7 +89,7 @@ def unproved_condition(*sides: Expr) -> str:
 def _gaps(expression: Expr) -> Iterator[str]:
     if expression in (sympy.nan, sympy.zoo, sympy.oo, -sympy.oo):
         yield "every term is finite"
-    if isinstance(expression, sympy.Sum | sympy.Product):
+    if isinstance(expression, sympy.Sum):
         *inner, (index, low, high) = expression.limits
         body = expression.func(expression.function, *inner) if inner else expression.function
         if not (low.is_integer and high.is_integer and sympy.expand(high - low + 1).is_nonnegative):
@@ -104,6 +103,10 @@ def _gaps(expression: Expr) -> Iterator[str]:
     divides = expression.is_Pow and not expression.exp.is_nonnegative
     if (divides or isinstance(expression, sympy.log)) and expression.args[0].is_zero is not False:
         yield f"{expression.args[0]} ≠ 0"
+    if isinstance(expression, sympy.factorial) and not expression.args[0].is_nonnegative:
+        yield f"{expression.args[0]} ≥ 0"
+    if isinstance(expression, sympy.Derivative):
+        yield from (f"{x} is a symbol" for x in expression.variables if not x.is_Symbol)
     for part in expression.args:
         yield from _gaps(part)
 
@@ -115,10 +118,26 @@ def is_shown(left: Expr, sign: str, right: Expr) -> bool:
     tries: tuple[Callable[[], Expr], ...] = (
         lambda: sympy.expand(_without_sums(difference)),
         lambda: sympy.simplify(_without_sums(difference)),
-        lambda: sympy.factor(sympy.simplify(_without_sums(difference.doit()))),
+        lambda: sympy.factor(sympy.simplify(_without_sums(difference.replace(sympy.Sum, _closed)))),
     )
     holds = {"=": "is_zero", ">": "is_positive", "≥": "is_nonnegative"}[sign]
     return any(getattr(attempt(), holds) for attempt in tries)
+
+
+def _closed(summand: Expr, *limits: Expr) -> Expr:
+    """Return a sum in closed form, if induction on the number of terms confirms sympy's.
+
+    sympy's alone can miss special cases. It gives 0 for Σ (−1)^k C(n, k), even if n may be 0.
+    """
+    for index, low, high in limits:
+        n = sympy.Dummy(integer=True, nonnegative=True)
+        form = sympy.Sum(summand, (index, low, low + n - 1)).doit(deep=False)
+        errors = form.subs(n, 0), form.subs(n, n + 1) - form - summand.subs(index, low + n)
+        if form.has(sympy.Sum) or any(_gaps(form)) or any(sympy.simplify(e) != 0 for e in errors):
+            summand = sympy.Sum(summand, (index, low, high))
+        else:
+            summand = form.subs(n, high - low + 1)
+    return summand
 
 
 def _without_sums(expression: Expr) -> Expr:
@@ -132,11 +151,13 @@ def _without_sums(expression: Expr) -> Expr:
 
     def split(summand: Expr, *limits: Expr) -> Expr:
         for index, low, high in limits:
-            # The upper limits n − 1, n and n + 1 all become n.
-            extra, end = (0, high) if high.is_Integer else high.as_coeff_Add()
+            # The upper limits n − 1 and n + 1 become n. A fixed number of terms is added up.
+            extra, end = high.as_coeff_Add()
+            if (high - low).is_Integer:
+                extra, end = high - low + 1, low - 1
             total = sum(summand.subs(index, end + i) for i in range(1, extra + 1))
             total -= sum(summand.subs(index, end - i) for i in range(-extra))
-            for term in sympy.Add.make_args(sympy.expand(summand)):
+            for term in sympy.Add.make_args(sympy.expand(summand)) if end != low - 1 else ():
                 constant, rest = term.as_independent(index, as_Add=False)
                 total += constant * unknown(rest.xreplace({index: canonical}), low, end)
             summand = total

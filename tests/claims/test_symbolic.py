@@ -44,6 +44,8 @@ TRUE = [
     Equal("", total(total(a[j] * k, j, m)), total(a[j], j, m) * total(k)),
     Equal("", total(total(1, j, k)), n * (n + 1) / 2),
     Equal("", r(k, n), k * total(a[j], j)),
+    Equal("", total(k**3), total(k) ** 2),
+    Greater("", 2**n, total(2 ** (k - 1))),
 ]
 FALSE = [
     Equal("", g(x + 1), x**2 - 2 * x + 1),
@@ -60,7 +62,6 @@ FALSE = [
     Equal("", total(k**j), total(k**j, j)),
     Equal("", total(k * total(a[j], j, k)), total(k) * total(a[j], j, k)),
     Equal("", total(k * total(a[j] ** k, j)), total(k) * total(a[j] ** k, j)),
-    Equal("", Product(total(a[j], j, k), (k, 1, n)), total(a[j], j, k) ** n),
     Equal("", total(a[k] * x), total(a[k] * sympy.Symbol("x"))),
     # The index of a definition captures no argument.
     Equal("", r(k, n), total(k * a[k])),
@@ -73,6 +74,10 @@ FALSE = [
     Equal("", Sum(x / k, (k, 0, n)), x * Sum(1 / k, (k, 0, n))),
     Greater("", log(x**2) + 1, log(x**2)),
     Greater("", sympy.oo, x),
+    Equal("", count * sympy.factorial(count - 1), sympy.factorial(count)),
+    # sympy's closed forms of these miss c = 0 and n = 1.
+    Equal("", Sum((-1) ** i * sympy.binomial(count, i), (i, 0, count)), 0),
+    Equal("", total((-1) ** k * k * sympy.binomial(n, k)), 0),
 ]
 
 
@@ -153,7 +158,8 @@ def test_a_line_shows_its_assumptions_and_those_of_the_definitions_that_it_uses(
         ([sympy.Eq(x, y)], "a step is a Let"),
         ([Equal("", "x", x)], "compares sympy expressions"),
         ([Equal("", x + 1e-20 + 1, x + 1)], "holds a float"),
-        ([Equal("", sympy.Integral(1 / x, (x, -1, 1)), 0)], "may not exist"),
+        ([Equal("", sympy.Integral(1 / x, (x, -1, 1)), 0)], "holds an integral"),
+        ([Equal("", Product(total(a[j], j, k), (k, 1, n)), 1)], "a product over an index"),
         ([Let("", 2 * x, 1)], "defines a symbol or a function"),
         ([Let("", r(x, x), 1)], "defines a symbol or a function"),
         ([Let("", x, x + 1)], "used before its definition"),
