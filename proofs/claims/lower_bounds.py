@@ -119,6 +119,7 @@ DIGITS = Claim(
         "the case of single units."
     ),
     checks=(
+        Formal("For any number of layers of any sizes.", "mixed_radix"),
         Symbolic(
             "For all sizes, a layer's biases fall, and its first j units take Lemma 10's line s to "
             "line s + j R.",

@@ -11,6 +11,7 @@ from softdeep import regions
 from softdeep.proofs import strategies
 from softdeep.proofs.checks import Certified, Counterexample, Exhaustive, Sampled
 from softdeep.proofs.claim import Claim
+from softdeep.proofs.formal import Formal
 from softdeep.proofs.claims import shared
 from softdeep.regions import Architecture, Machine
 from softdeep.regions.extremes import copying_dbm
@@ -146,6 +147,7 @@ DECAY = Claim(
         "the constant is 2^L from v, and 4^(k−1) from unit k",
     ),
     checks=(
+        Formal("For every L. Lean numbers the hidden units from 0.", "decay"),
         Exhaustive(
             "Algorithm 1's weights have those sizes, for L from 2 to 12.", range(2, 13), _halves
         ),
@@ -176,6 +178,7 @@ REPLICATED = Claim(
         "still has 2^L regions. They are parallel slabs."
     ),
     checks=(
+        Formal("For every L and any number of visible units.", "replicated"),
         Certified(
             "The count is 2^L, for L ≤ 5 and 2 or 3 visible units.",
             lambda: ((replicated(l, n), 2**l) for l in range(1, 6) for n in (2, 3)),
