@@ -1,7 +1,7 @@
 """Evidence from theorems that Lean checks."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
@@ -29,8 +29,8 @@ class Formal:
     theorems
         One name, or several. A namespace can be left out if that is unambiguous.
     source
-        The Lean text that has them, or a `pathlib.Path` to it. It may import the library, and it
-        is code that runs with your rights. With none, the theorems are the library's.
+        The Lean text that has them, a `pathlib.Path` to it, or a function that returns it. It may
+        import the library, and is code that runs with your rights. By default, the library.
 
     Examples
     --------
@@ -42,7 +42,7 @@ class Formal:
     kind: ClassVar[str] = "formal"
     description: str
     theorems: str | Sequence[str]
-    source: str | Path | None = None
+    source: str | Path | Callable[[], str] | None = None
 
     def __post_init__(self) -> None:
         names = [self.theorems] if isinstance(self.theorems, str) else self.theorems
@@ -50,15 +50,18 @@ class Formal:
             raise InputError(
                 f"theorems must be a name or a list of names, got {shown(self.theorems)}"
             )
-        if not isinstance(self.source, str | Path | None):
-            raise InputError(f"source must be Lean text or a Path, got {shown(self.source)}")
+        if not (isinstance(self.source, str | Path | None) or callable(self.source)):
+            raise InputError(
+                f"source must be Lean text, a Path or a function, got {shown(self.source)}"
+            )
         if isinstance(self.source, str) and re.fullmatch(r"[^\n]*\.lean", self.source):
             raise InputError(f"source is Lean text, and {self.source} names a file", "give a Path")
         object.__setattr__(self, "theorems", tuple(names))
 
     def run(self, examples: int, seed: int) -> Evidence:
         """Have Lean check the theorems, and return them as it states them."""
-        text = self.source.read_text("utf-8-sig") if isinstance(self.source, Path) else self.source
+        source = self.source() if callable(self.source) else self.source
+        text = source.read_text("utf-8-sig") if isinstance(source, Path) else source
         try:
             audit = lean_runner.library_audit() if text is None else lean_runner.audit(text)
         except lean_runner.LeanMissingError as missing:

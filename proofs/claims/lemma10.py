@@ -74,6 +74,7 @@ def _derive_box() -> Iterator[Step]:
     yield Equal("Lines s and s + 1 cross there,", rescaled(before + 1, at), rescaled(before, at))
     yield Greater("which is above 0", at)
     yield Greater("and below 1.", 1, at)
+    yield Equal("The parts are equally wide.", at - place(before - 1), 1 / size)
 
 
 LEMMA10_BOX = Claim(

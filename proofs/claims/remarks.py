@@ -11,8 +11,8 @@ from softdeep import regions
 from softdeep.proofs import strategies
 from softdeep.proofs.checks import Certified, Counterexample, Exhaustive, Sampled
 from softdeep.proofs.claim import Claim
-from softdeep.proofs.formal import Formal
 from softdeep.proofs.claims import shared
+from softdeep.proofs.formal import Formal
 from softdeep.regions import Architecture, Machine
 from softdeep.regions.extremes import copying_dbm
 

@@ -1,44 +1,18 @@
 """Upper bounds that are sharper than those of Kiwaki's paper."""
 
-from collections.abc import Iterator
 from itertools import combinations, product
 
 import networkx as nx
 import numpy as np
-import sympy
 
 from softdeep import regions
 from softdeep.proofs import strategies
-from softdeep.proofs.checks import Argued, Exhaustive, Sampled
+from softdeep.proofs.checks import Exhaustive, Sampled
 from softdeep.proofs.claim import Claim
 from softdeep.proofs.claims import shared
 from softdeep.proofs.formal import Formal
-from softdeep.proofs.symbolic import Equal, Let, Step, Symbolic
 from softdeep.regions import Architecture, Machine
 from softdeep.regions.extremes import counting_sdbm
-
-
-def _derive_layer_lemma() -> Iterator[Step]:
-    n, d = sympy.symbols("n d", integer=True, positive=True)
-    j, chambers = sympy.Symbol("j", integer=True), sympy.Function("r")
-    unbounded, gap = sympy.Function("u"), sympy.Function("D")
-    yield Let(
-        "The chambers of n hyperplanes in general position.",
-        chambers(n, d),
-        sympy.Sum(sympy.binomial(n, j), (j, 0, d)),
-    )
-    yield Let(
-        "The unbounded ones, which depend on the normals alone.",
-        unbounded(n, d),
-        2 * chambers(n - 1, d - 1),
-    )
-    yield Let(
-        "The rest, less their claimed number.",
-        gap(n, d),
-        chambers(n, d) - unbounded(n, d) - sympy.binomial(n - 1, d),
-    )
-    yield Equal("It is zero on a line,", gap(n, 1), 0)
-    yield Equal("and in each further dimension.", gap(n, d + 1), gap(n, d))
 
 
 def _within(machine: Machine) -> bool:
@@ -56,15 +30,7 @@ LAYER_LEMMA = Claim(
         "chambers."
     ),
     checks=(
-        Argued(
-            "Regions have distinct slopes, so they differ on the n + m units. With the others "
-            "fixed, the n units follow the signs of an arrangement. The g units only shift its "
-            "hyperplanes, which changes no unbounded chamber's signs."
-        ),
-        Symbolic(
-            "Given the usual sums for all chambers and for u, b = C(n − 1, N₀).",
-            _derive_layer_lemma,
-        ),
+        Formal("For every architecture and all weights, with b = C(n − 1, N₀).", "layer_lemma"),
         Sampled(
             "No machine exceeds the bound for its own non-zero weights, targeting the most "
             "regions.",
@@ -112,11 +78,11 @@ CHAIN_LEMMA = Claim(
     ),
     hypotheses=("one visible unit", "units are flipped so that no visible weight is negative"),
     checks=(
-        Argued(
-            "With the other layers fixed, each unit is on beyond a threshold in v. Which of two "
-            "thresholds is lower is decided by a linear function of the other units, and so cannot "
-            "be the parity of two other layers' choices. That rules out one more state of each "
-            "2 × 2 × 2 block."
+        Formal(
+            "The sum bounds the count, for every architecture and all weights. One more state is "
+            "ruled out in each block of three layers of two, which leaves 35 for hidden layers "
+            "(2, 2, 2).",
+            ["chain_lemma", "three_layers_of_two"],
         ),
         Sampled(
             "Regions whose states differ in one layer only are in order, on integer sDBMs.",

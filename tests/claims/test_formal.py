@@ -73,7 +73,10 @@ def test_every_theorem_of_the_catalogue_is_checked_and_shown_alike_without_lean(
         for file in (lean_runner.SOURCES / "SoftDeep").rglob("*.lean")
     }
     lines = [f"import {module}" for module in sorted(modules)]
-    lines += ["open SoftDeep", "attribute [local instance] Lean.Grind.Semiring.natCast"]
+    lines += [
+        "open SoftDeep SoftDeep.Upper",
+        "attribute [local instance] Lean.Grind.Semiring.natCast",
+    ]
     lines += ["variable {K : Type} [OrderedField K]"]
     with monkeypatch.context() as patch:
         patch.setenv(lean_runner.LEAN_VARIABLE, "nowhere")
@@ -112,7 +115,7 @@ def test_a_statement_ends_where_its_proof_begins(proof, statement):
     [
         (([],), "a name or a list of names"),
         (("theorem t : True := trivial",), "a name or a list of names"),
-        (("t", b"theorem"), "Lean text or a Path"),
+        (("t", b"theorem"), "Lean text, a Path or a function"),
         (("t", "Mine.lean"), "names a file"),
     ],
 )
