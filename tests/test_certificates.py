@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 from softdeep import regions
 from softdeep.regions import Box, InputError, TooLargeError
-from softdeep.regions.certificates import checker, files
+from softdeep.regions.certificates import checker, files, vertices
 from softdeep.regions.counting import reference
 from softdeep.regions.formats.machine_json import from_json
 
@@ -161,14 +161,17 @@ def test_a_certificate_that_passes_for_a_changed_machine_is_true_of_it(path, mac
 JUNK = st.sampled_from([None, True, [], {}, [[]], "x", "1/0", "1e99999", -1, 0.5, 10**30, ""])
 
 
+@pytest.mark.parametrize("name", sorted(file.name for file in DATA.glob("certificate*.json")))
 @given(st.data())
-def test_junk_anywhere_gives_a_verdict_or_our_own_error(path, data):
-    document = parent = sample()
+def test_junk_anywhere_gives_a_verdict_or_our_own_error(name, path, data):
+    document = parent = json.loads((DATA / name).read_text())
+    truth = int(document["count"])
     while True:
         key = data.draw(
             st.sampled_from(list(parent if isinstance(parent, dict) else range(len(parent))))
         )
-        if not isinstance(parent[key], dict | list) or data.draw(st.integers(0, 3)) == 3:
+        is_leaf = not (parent[key] and isinstance(parent[key], dict | list))
+        if is_leaf or data.draw(st.integers(0, 3)) == 3:
             break
         parent = parent[key]
     parent[key] = data.draw(JUNK)
@@ -176,7 +179,7 @@ def test_junk_anywhere_gives_a_verdict_or_our_own_error(path, data):
         count = checked(document, path).count
     except InputError:
         count = None
-    assert count in (None, 8)
+    assert count in (None, truth)
 
 
 @pytest.mark.parametrize(
@@ -210,6 +213,7 @@ def test_a_job_that_is_too_large_is_refused_and_harms_no_file(tmp_path):
         regions.write_certificate(regions.gbm(16), path)
     with (
         mock.patch.object(files, "MAX_BRANCHES", 10),
+        mock.patch.object(vertices, "MAX_SECONDS", 0),
         pytest.raises(TooLargeError, match="branches"),
     ):
         regions.write_certificate(gaussian((2, 5, 5)), path)

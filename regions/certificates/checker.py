@@ -4,38 +4,42 @@ This file stands alone. It needs only Python's standard library, shares no code 
 and computes in integers. The exit status is 0 if the certificate is true, 1 if it is false, and 2
 if it is unreadable or too large.
 
-The argument. A hidden state h has the piece score(h, v) = −E(v, h), an affine function of v. A
-region is a distinct piece that is strictly the highest somewhere inside the domain, and its state
-is the lexicographically first with that piece. At such a point, every row that `Rows.row` returns
-for that state, or for a branch that holds it, is positive.
-
-1. The listed states and the branches cover every state, each once.
-2. Each branch has rows that, with positive multipliers, add up to a constant that is not positive.
-   They cannot all be positive, so no state in it is a region's. Hence every region is listed.
-3. Each listed piece beats all other listed ones at its witness. By 2, the highest of the listed
-   pieces is the highest of all, so each of them is a region, and they are distinct.
+The argument. A hidden state h has the piece score(h, x) = −E, an affine function of the domain's
+coordinates x. A region is a distinct piece that is strictly the highest somewhere inside the
+domain. One of two proofs, `check_branches` or `check_vertices`, shows that the highest of the
+listed pieces is everywhere the highest of all. And each listed piece beats all other listed ones at
+its witness. So they are distinct, each is a region, and there is no other.
 """
 
 import json
 import math
 import re
 import sys
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Sequence
 from decimal import Decimal
 from fractions import Fraction
-from itertools import islice
+from itertools import compress, islice
+from operator import mul
 from typing import Any, BinaryIO
 
-FORMAT = 1
 MAX_BYTES = 500_000_000
 MAX_UNITS = 1_000
 MAX_WEIGHTS = 20_000_000
 MAX_DIGITS = 100_000
+MAX_EXPONENTS = 20_000_000
 MAX_BITS = 8_000_000_000
-# Step 3 compares every pair of regions; this many products take a few minutes.
+# The witnesses compare every pair of regions; this many products take a few minutes.
 MAX_PRODUCTS = 3_000_000_000
+MAX_RAYS = 200_000
+MAX_NODES = 1_000_000
+MAX_SECONDS = 3_600
+# A leaf's largest coupling is 2^DIAGONAL_BITS on its diagonal's scale, and 2^FACTOR_BITS on RᵀR's.
+DIAGONAL_BITS, FACTOR_BITS = 10, 50
+SLICES = {"line": 2, "segment": 2, "plane": 3, "triangle": 3}
 
-Row = list[int]  # The coefficients of v, then the constant.
+Row = Sequence[int]  # The coefficients of x, then the constant. A point (x, w) stands for x / w.
+Fixed = dict[int, int]  # The values of some units.
 
 
 class Unreadable(Exception):
@@ -49,6 +53,19 @@ class Invalid(Exception):
 def require(condition: bool, fault: str, error: type[Exception] = Invalid) -> None:
     if not condition:
         raise error(fault)
+
+
+class Clock:
+    """Passes progress on, and ends a check that takes too long."""
+
+    def __init__(self, progress: Callable[[str, float], None] = lambda stage, done: None) -> None:
+        self.progress, self.deadline = progress, time.process_time() + MAX_SECONDS
+
+    def tick(self, stage: str = "", done: float = 0) -> None:
+        if time.process_time() > self.deadline:
+            raise Unreadable(f"the check takes over {MAX_SECONDS:,} seconds of processor time")
+        if stage:
+            self.progress(stage, done)
 
 
 def number(text: Any) -> Fraction:
@@ -77,6 +94,11 @@ def common_denominator(numbers: list[Fraction]) -> int:
     return scale
 
 
+def require_room(count: int, like: Row) -> None:
+    fits = count * max(map(int.bit_length, like), default=0) <= MAX_BITS
+    require(fits, "the numbers are too long to hold so many of them", Unreadable)
+
+
 def listed(value: Any, what: str, length: int | None = None) -> list[Any]:
     fits = isinstance(value, list) and length in (None, len(value))
     require(fits, f"{what} must be a list" + f" of {length}" * (length is not None), Unreadable)
@@ -89,20 +111,82 @@ def fields(value: Any, what: str, *keys: str) -> list[Any]:
     return [value[key] for key in keys]
 
 
-class Rows:
-    """A machine, times the least common denominator of its parameters, and a domain."""
+def dot(a: Row, b: Row) -> int:
+    total: int = sum(map(mul, a, b))
+    return total
 
-    def __init__(self, machine: Any, domain: Any) -> None:
+
+class Domain:
+    """Coordinates x, with `scale` × v = (x, 1) @ `frame`, and `walls` that are positive inside."""
+
+    def __init__(self, domain: Any, size: int) -> None:
+        origin: dict[int, Fraction] = {}
+        axes: list[dict[int, Any]]
+        bounds: list[tuple[Any, Any]] = []
+        self.walls: dict[tuple[str, int], Row] = {}
+        if domain == "space":
+            axes = [{j: 1} for j in range(size)]
+        elif isinstance(domain, dict) and len(domain) == 1 and (shape := min(domain)) in SLICES:
+            through = listed(domain[shape], f"a {shape}", SLICES[shape])
+            p, *others = ([number(x) for x in listed(q, "a point", size)] for q in through)
+            origin, axes = (
+                dict(enumerate(p)),
+                [{j: q[j] - p[j] for j in range(size)} for q in others],
+            )
+            bounds = [(0, 1)] * len(axes) * (shape in ("segment", "triangle"))
+            self.walls = {("diagonal", 0): [-1, -1, 1]} if shape == "triangle" else {}
+        else:
+            require(size <= MAX_UNITS, f"a box may have {MAX_UNITS} dimensions", Unreadable)
+            ends = fields(domain, 'a domain that is not "space" or a slice', "low", "high")
+            low, high = ([number(x) for x in listed(end, "a bound", size)] for end in ends)
+            origin = {j: low[j] for j in range(size) if low[j] == high[j]}
+            axes = [{j: 1} for j in range(size) if j not in origin]
+            bounds = [(low[j], high[j]) for j in range(size) if j not in origin]
+        self.d, self.scale = (
+            len(axes),
+            common_denominator([x for v in [origin, *axes] for x in v.values()]),
+        )
+        self.frame = [{j: int(x * self.scale) for j, x in v.items()} for v in [*axes, origin]]
+        for j, pair in enumerate(bounds):
+            for name, sign, end in zip(("low", "high"), (1, -1), pair, strict=True):
+                slope = [sign * end.denominator * (i == j) for i in range(self.d)]
+                self.walls[name, j] = [*slope, -sign * end.numerator]
+
+    def restrict(self, weights: Row, bias: int) -> Row:
+        """Return `scale` × (weights·v + bias) as a function of x."""
+        *slope, constant = (sum(weights[j] * x for j, x in v.items()) for v in self.frame)
+        return [*slope, constant + bias * self.scale]
+
+    def point(self, coordinates: Any) -> Row:
+        """Read a point, in lowest terms."""
+        x = [number(text) for text in listed(coordinates, "a point", self.d)]
+        scale = common_denominator(x)
+        return (*(int(entry * scale) for entry in x), scale)
+
+    def witness(self, coordinates: Any, own: int) -> Row:
+        point = self.point(coordinates)
+        inside = all(dot(wall, point) > 0 for wall in self.walls.values())
+        require(inside, f"the witness of region {own} is not inside the domain")
+        return point
+
+
+class Machine:
+    """Each hidden unit's `inputs` from x and its bias, and its `links` to other hidden units.
+
+    All are multiplied by the least common denominator of the parameters, and by the domain's.
+    """
+
+    def __init__(self, machine: Any, domain: Any, clock: Clock) -> None:
         keys = "format", "layers", "weights", "biases"
         version, layers, weights, biases = fields(machine, "the machine", *keys)
         sizes = [integer(size) for size in listed(layers, "layers")]
         require(integer(version) == 1, "the machine's format is unknown", Unreadable)
         require(min(sizes, default=0) > 0, "every layer needs a unit", Unreadable)
-        self.d, self.n = sizes[0], sum(sizes[1:])
+        size, self.n, self.clock = sizes[0], sum(sizes[1:]), clock
         require(self.n <= MAX_UNITS, f"over {MAX_UNITS} hidden units are too many", Unreadable)
-        require(self.n * self.d <= MAX_WEIGHTS, "the machine has too many weights", Unreadable)
+        require(self.n * size <= MAX_WEIGHTS, "the machine has too many weights", Unreadable)
         vectors = zip(listed(biases, "biases", len(sizes)), sizes, strict=True)
-        bias = [number(b) for vector, size in vectors for b in listed(vector, "a bias", size)]
+        bias = [number(b) for vector, count in vectors for b in listed(vector, "a bias", count)]
         # Units are numbered through all layers; a hidden one has a weight to each unit.
         table = [[Fraction(0)] * len(bias) for _ in range(self.n)]
         first = [sum(sizes[:k]) for k in range(len(sizes))]
@@ -111,52 +195,51 @@ class Rows:
         for name, block in weights.items():
             k, l = pairs[name]
             for i, line in enumerate(listed(block, f"block {name}", sizes[k]), first[k]):
+                clock.tick()
                 for j, text in enumerate(listed(line, f"a row of {name}", sizes[l]), first[l]):
-                    table[i - self.d][j] = number(text)
+                    table[i - size][j] = number(text)
                     if l > 0:
-                        table[j - self.d][i] = number(text)
+                        table[j - size][i] = table[i - size][j]
         scale = common_denominator([x for line in [bias, *table] for x in line])
-        self.bias = [int(b * scale) for b in bias[self.d :]]
-        self.slopes = [[int(w * scale) for w in line[: self.d]] for line in table]
-        self.couplings = [[int(w * scale) for w in line[self.d :]] for line in table]
-        self.walls = self._walls(domain)
+        self.domain = Domain(domain, size)
+        require_room(self.n * (self.n + self.domain.d), [self.domain.scale])
+        self.inputs: list[Row] = []
+        self.links: list[dict[int, int]] = []
+        for line, b in zip(table, bias[size:], strict=True):
+            clock.tick()
+            whole = [int(w * scale) for w in line]
+            self.inputs.append(self.domain.restrict(whole, int(b * scale)))
+            self.links.append({j: w * self.domain.scale for j, w in enumerate(whole[size:]) if w})
 
-    def _walls(self, domain: Any) -> dict[tuple[str, int], Row]:
-        if domain == "space":
-            return {}
-        require(self.d <= MAX_UNITS, f"a box may have {MAX_UNITS} dimensions", Unreadable)
-        walls, ends = {}, fields(domain, 'a domain other than "space"', "low", "high")
-        for name, sign, point in zip(("low", "high"), (1, -1), ends, strict=True):
-            for j, end in enumerate(map(number, listed(point, name, self.d))):
-                slope = [sign * end.denominator * (i == j) for i in range(self.d)]
-                walls[name, j] = [*slope, -sign * end.numerator]
-        return walls
-
-    def state(self, text: Any) -> dict[int, int]:
+    def state(self, text: Any) -> Fixed:
         """Read the value of every unit."""
         fits = isinstance(text, str) and len(text) == self.n and set(text) <= {"0", "1"}
         require(fits, f"{text!a:.40} is not a state of {self.n} units", Unreadable)
         return dict(enumerate(map(int, text)))
 
-    def piece(self, state: dict[int, int]) -> Row:
+    def piece(self, state: Fixed) -> Row:
         """Return a state's score, less the visible bias, which all states share."""
-        on = [i for i in range(self.n) if state[i]]
-        constant = sum(self.bias[i] + sum(self.couplings[i][j] for j in on if j < i) for i in on)
-        return [*(sum(self.slopes[i][j] for i in on) for j in range(self.d)), constant]
+        self.clock.tick()
+        on = {i for i in state if state[i]}
+        pairs = sum(w for i in on for j, w in self.links[i].items() if j < i and j in on)
+        rows = [[0] * self.domain.d + [pairs], *(self.inputs[i] for i in on)]
+        return [sum(column) for column in zip(*rows, strict=True)]
 
-    def row(self, kind: Any, subject: Any, fixed: dict[int, int]) -> Row:
-        """Return a row that is positive wherever a state that agrees with `fixed` owns a region."""
+    def most(self, i: int, sign: int, fixed: Fixed) -> int:
+        """Return the most that other units can add to `sign` × the input of unit i."""
+        return sign * sum(w for j, w in self.links[i].items() if fixed.get(j, sign * w > 0))
+
+    def row(self, kind: Any, subject: Any, fixed: Fixed) -> Row:
+        """Return a row that is positive in each region whose first state agrees with `fixed`."""
         if kind == "flip":
             # The score lost by flipping unit i, with each open unit set to make that largest.
             i = integer(subject)
             require(i in fixed, "a flip is of a unit that the branch does not fix")
             sign = 2 * fixed[i] - 1
-            constant = sign * self.bias[i]
-            for j, weight in enumerate(self.couplings[i]):
-                constant += sign * weight * fixed[j] if j in fixed else max(sign * weight, 0)
+            *slope, constant = (sign * w for w in self.inputs[i])
             # Turning on a unit with no slope may lose nothing, as the first state has it off.
-            may_tie = not fixed[i] and not any(self.slopes[i])
-            return [*(sign * w for w in self.slopes[i]), constant + may_tie]
+            may_tie = not fixed[i] and not any(slope)
+            return [*slope, constant + self.most(i, sign, fixed) + may_tie]
         if kind == "rival":
             require(len(fixed) == self.n, "a rival is used in a branch with open units")
             rival = self.state(subject)
@@ -164,83 +247,263 @@ class Rows:
             is_earlier = sorted(rival.items()) < sorted(fixed.items())
             require(any(row) or is_earlier, "a rival with the same piece must be an earlier state")
             return row
-        known = kind in ("low", "high") and (kind, integer(subject)) in self.walls
+        known = isinstance(kind, str) and (kind, integer(subject)) in self.domain.walls
         require(known, f"there is no row {kind!a:.20} {subject!a:.20}")
-        return self.walls[kind, integer(subject)]
+        return self.domain.walls[kind, integer(subject)]
 
 
-def check_cover(paths: list[str], n: int) -> None:
-    """Step 1: read as binary fractions, the paths' intervals tile [0, 1)."""
+def check_branches(machine: Machine, states: list[Fixed], order: Any, branches: Any) -> None:
+    """Show that the lexicographically first state of each region is among `states`.
+
+    Those and the branches cover every state. Each branch has rows that, with positive multipliers,
+    add up to a constant that is not positive. So they are not all positive, as in a region.
+    """
+    n, order = machine.n, [integer(unit) for unit in listed(order, "order")]
+    require(sorted(order) == list(range(n)), "the order must name each hidden unit once")
+    branches = [listed(branch, "a branch", 2) for branch in listed(branches, "branches")]
+    paths = ["".join(str(state[unit]) for unit in order) for state in states]
+    for path, _ in branches:
+        fits = isinstance(path, str) and len(path) <= n and set(path) <= {"0", "1"}
+        require(fits, f"{path!a:.40} is not a path of at most {n} units", Unreadable)
+    # Read as binary fractions, the paths' intervals must tile [0, 1).
     reached = 0
-    for path in sorted(paths):
+    for path in sorted(paths + [path for path, _ in branches]):
         start = int("0" + path, 2) << (n - len(path))
         require(start >= reached, f"the states under branch {path!r} are covered twice")
         require(start == reached, f"some states before branch {path!r} are not covered")
         reached += 1 << (n - len(path))
     require(reached == 1 << n, "the last states are not covered")
+    for done, (path, terms) in enumerate(branches, 1):
+        fixed, total = dict(zip(order, map(int, path), strict=False)), [0] * (machine.domain.d + 1)
+        try:
+            require(bool(listed(terms, "a proof")), "the proof is empty")
+            for term in terms:
+                machine.clock.tick()
+                kind, subject, text = listed(term, "a term", 3)
+                multiplier, row = integer(text), machine.row(kind, subject, fixed)
+                require(multiplier > 0, "a multiplier is not positive")
+                total = [t + multiplier * r for t, r in zip(total, row, strict=True)]
+            require(not any(total[:-1]), "the slopes do not cancel")
+            require(total[-1] <= 0, "the rows add up to a positive constant")
+        except Invalid as fault:
+            raise Invalid(f"in branch {path!r}, {fault}") from None
+        machine.clock.tick("checking branches", done / len(branches))
 
 
-def check_branch(rows: Rows, fixed: dict[int, int], terms: Any) -> None:
-    """Step 2, for one branch."""
-    total = [0] * (rows.d + 1)
-    require(bool(listed(terms, "a proof")), "the proof is empty")
-    for term in terms:
-        kind, subject, text = listed(term, "a term", 3)
-        multiplier, row = integer(text), rows.row(kind, subject, fixed)
-        require(multiplier > 0, "a multiplier is not positive")
-        total = [t + multiplier * r for t, r in zip(total, row, strict=True)]
-    require(not any(total[:-1]), "the slopes do not cancel")
-    require(total[-1] <= 0, "the rows add up to a positive constant")
+def generators(domain: Domain, pieces: list[Row], clock: Clock) -> list[Row]:
+    """Return rays that span the cone of all (x, w, t) with x / w in the domain and t ≥ each piece.
+
+    This is the double description method. The cone so far is spanned by both directions of some
+    `lines`, and by `rays`, none redundant, each kept with the constraints that are zero on it.
+    """
+
+    def meeting(row: Row, above: Row, other: Row) -> Row:
+        a, b = dot(row, above), dot(row, other)
+        mixed = [a * y - b * x for x, y in zip(above, other, strict=True)]
+        require_room(size * (len(rays) + size), mixed)
+        clock.tick()
+        divisor = math.gcd(*mixed)
+        return tuple(entry // divisor for entry in mixed)
+
+    size = domain.d + 2
+    require(size <= MAX_UNITS, "there are too many dimensions to find vertices", Unreadable)
+    rows = [[0] * domain.d + [1, 0], *([*wall, 0] for wall in domain.walls.values())]
+    rows += [[*(-a for a in piece), 1] for piece in pieces]
+    lines: list[Row] = [[int(i == j) for i in range(size)] for j in range(size)]
+    rays: dict[Row, set[int]] = {}
+    for k, row in enumerate(rows):
+        clock.tick("finding vertices", ((k + 1) / len(rows)) ** 2)
+        if line := next((line for line in lines if dot(row, line)), None):
+            up = tuple(a if dot(row, line) > 0 else -a for a in line)
+            lines = [meeting(row, up, other) for other in lines if other is not line]
+            rays = {meeting(row, up, ray): zeros | {k} for ray, zeros in rays.items()}
+            rays[up] = set(range(k))
+            continue
+        below = {ray: zeros for ray, zeros in rays.items() if sum(map(mul, row, ray)) < 0}
+        # Two rays span an edge if no third has all their common zeros, which are at least `needed`.
+        needed, touched = size - len(lines) - 2, set().union(*below.values())
+        near = [(ray, z) for ray, z in rays.items() if needed <= 0 or not touched.isdisjoint(z)]
+        new = {}
+        for ray, zeros in below.items():
+            clock.tick()
+            shared = [(other, common) for other, z in near if len(common := zeros & z) >= needed]
+            for other, common in shared:
+                if dot(row, other) > 0 and sum(common <= third for _, third in shared) == 2:
+                    new[meeting(row, other, ray)] = common | {k}
+            del rays[ray]
+            require(len(rays) + len(new) <= MAX_RAYS, "there are too many vertices", Unreadable)
+        for ray, zeros in rays.items():
+            if not sum(map(mul, row, ray)):
+                zeros.add(k)
+        rays |= new
+    return [*rays, *lines, *([-a for a in line] for line in lines)]
 
 
-def check_witness(rows: Rows, columns: list[tuple[int, ...]], own: int, witness: Any) -> None:
-    """Step 3, for one region; `columns` is the table of all listed pieces, transposed."""
-    v = [number(x) for x in listed(witness, "a witness", rows.d)]
-    scale = common_denominator(v)
-    point = [*(int(x * scale) for x in v), scale]
-    for wall in rows.walls.values():
-        inside = sum(a * x for a, x in zip(wall, point, strict=True)) > 0
-        require(inside, f"the witness of region {own} is not inside the box")
-    scores = [0] * len(columns[0])
-    for column, x in zip(columns, point, strict=True):
-        scores = [score + a * x for score, a in zip(scores, column, strict=True)]
-    mine = scores.pop(own)
-    require(not scores or mine > max(scores), f"region {own} is not alone lowest at its witness")
+def check_vertices(machine: Machine, pieces: list[Row], vertices: Any) -> None:
+    """Show that no state is above the highest of `pieces` anywhere in the domain.
+
+    A score is linear in (x, w), so it suffices that none is above t on each of the `generators`.
+    With w = 0, the best state follows the signs of the inputs. Any other is a vertex with a proof.
+    """
+    entries = [
+        fields(entry, "a vertex", "point", "proof") for entry in listed(vertices, "vertices")
+    ]
+    proofs = {machine.domain.point(point): (k, proof) for k, (point, proof) in enumerate(entries)}
+    rays = generators(machine.domain, pieces, machine.clock)
+    for done, (*point, t) in enumerate(rays, 1):
+        if not point[-1]:
+            best = sum(max(dot(row, point), 0) for row in machine.inputs)
+            require(best <= t, "far along an unbounded edge, a state beats all listed ones")
+        else:
+            require(tuple(point) in proofs, "a vertex of the listed pieces has no proof")
+            k, proof = proofs[tuple(point)]
+            try:
+                check_vertex(machine, point, t, proof)
+            except Invalid as fault:
+                raise Invalid(f"at vertex {k}, {fault}") from None
+        machine.clock.tick("checking vertices", done / len(rays))
 
 
-def check(document: Any, progress: Callable[[float], None] = lambda fraction: None) -> int:
+def check_vertex(machine: Machine, point: Row, t: int, proof: Any) -> None:
+    """Follow a tree, depth first: a step is a unit to fix at 0 and then at 1, or is a leaf."""
+    waiting: list[Fixed] = [{}]
+    for step in listed(proof, "a proof"):
+        require(bool(waiting), "the proof goes on after its last leaf")
+        fixed = forced(machine, point, waiting.pop())
+        if isinstance(step, list):
+            order, diagonal = (
+                [*map(integer, listed(x, "a leaf"))] for x in listed(step, "a leaf", 2)
+            )
+            fits = sorted([*fixed, *order]) == list(range(machine.n)) and len(diagonal) == len(
+                order
+            )
+            require(fits, "a leaf must have each open unit once, and a diagonal entry for it")
+            check_leaf(machine, point, t, fixed, order, diagonal)
+        else:
+            unit = integer(step)
+            require(0 <= unit < machine.n and unit not in fixed, "a split is not of an open unit")
+            waiting += [fixed | {unit: 1}, fixed | {unit: 0}]
+    require(not waiting, "some states are not covered")
+
+
+def forced(machine: Machine, point: Row, fixed: Fixed) -> Fixed:
+    """Also fix, in turn, each unit whose input keeps its sign. That keeps the best score."""
+    fixed, before = dict(fixed), -1
+    while before < (before := len(fixed)):
+        machine.clock.tick()
+        for i in (i for i in range(machine.n) if i not in fixed):
+            own = dot(machine.inputs[i], point)
+            if point[-1] * machine.most(i, 1, fixed) + own <= 0:
+                fixed[i] = 0
+            elif point[-1] * machine.most(i, -1, fixed) - own <= 0:
+                fixed[i] = 1
+    return fixed
+
+
+def quadratic(
+    machine: Machine, point: Row, t: int, fixed: Fixed, order: list[int]
+) -> tuple[list[list[int]], int]:
+    """Return the columns of A above its diagonal, and b, both scaled and rounded down.
+
+    Let s be ±1 for the units in `order`, and then 1. A state scores t + 1 or more, in integers,
+    just if Σ A_ij s_i s_j ≤ b, over i < j.
+    """
+    w, off = point[-1], fixed | dict.fromkeys(order, 0)
+    among = [[machine.links[j].get(i, 0) for i in order] for j in order]
+    inputs = [dot(machine.inputs[i], point) + w * machine.most(i, 1, off) for i in order]
+    last = [-2 * own - w * sum(row) for own, row in zip(inputs, among, strict=True)]
+    b = 4 * (dot(machine.piece(off), point) - t - 1) - w * sum(map(sum, among)) // 2 - sum(last)
+    unit = max((max(map(abs, row)) for row in among), default=1)
+    columns = [[(-a << FACTOR_BITS) // unit for a in row[:j]] for j, row in enumerate(among)]
+    *last, b = ((a << FACTOR_BITS) // (w * unit) for a in [*last, b])
+    return [*columns, last], b
+
+
+def check_leaf(
+    machine: Machine, point: Row, t: int, fixed: Fixed, order: list[int], diagonal: Row
+) -> None:
+    """Search the states that agree with `fixed` for one that scores above t.
+
+    Cholesky's method, rounding down, gives a triangular R with 0 ≤ A_ij − (RᵀR)_ij < R_ii for
+    i < j, whatever the diagonal is. As each s_i² is 1, such a state has ‖Rs‖² ≤ `radius`. The last
+    rows of R see only the last units, so their terms prune the search.
+    """
+    (columns, b), m = quadratic(machine, point, t, fixed, order), len(order)
+    require(all(0 < entry < 1 << 30 for entry in diagonal), "a diagonal entry is out of range")
+    r: list[list[int]] = []
+    for j, column in enumerate(columns):
+        machine.clock.tick()
+        new: list[int] = []
+        for a, earlier in zip(column, r, strict=True):
+            new.append((a - sum(map(mul, earlier, new))) // earlier[-1])
+        if j < m:
+            square = (diagonal[j] << FACTOR_BITS - DIAGONAL_BITS) - dot(new, new)
+            require(square > 0, "a diagonal is too small to give a Cholesky factor")
+            new.append(math.isqrt(square))
+        r.append(new)
+    rounding = 1 + sum(r[i][i] * (m - i) for i in range(m))
+    radius = sum(dot(column, column) for column in r) + 2 * (b + rounding)
+    # From here on the units are in reverse, and are 0 or 1.
+    rows = [[r[j][i] for j in range(m, i, -1)] for i in range(m)]
+    levels = [(row, sum(row), r[i][i]) for i, row in enumerate(rows)]
+    waiting: list[tuple[Row, int]] = [((1,), radius)]
+    for _ in range(MAX_NODES):
+        values, left = waiting.pop()
+        if len(values) > m:
+            state = fixed | dict(zip(order, values[:0:-1], strict=True))
+            require(dot(machine.piece(state), point) <= t, "a state beats all listed ones")
+        else:
+            row, total, pivot = levels[-len(values)]
+            centre = 2 * sum(compress(row, values)) - total
+            for value, entry in (0, centre - pivot), (1, centre + pivot):
+                if (rest := left - entry * entry) >= 0:
+                    waiting.append(((*values, value), rest))
+        if not waiting:
+            return
+    raise Unreadable(f"a leaf has over {MAX_NODES:,} partial states")
+
+
+def check_machine(machine: Machine, regions: list[list[Any]], proof: list[Any]) -> None:
+    """Check one of the two proofs, and the witnesses."""
+    d = machine.domain.d
+    too_large = f"comparing every pair of {len(regions):,} regions would take too long"
+    require(len(regions) ** 2 * (d + 1) <= MAX_PRODUCTS, too_large, Unreadable)
+    numbers = [
+        *(w for row in machine.inputs for w in row),
+        *(sum(map(abs, links.values())) for links in machine.links),
+    ]
+    require_room(len(regions) * (d + 1), numbers)
+    states = [machine.state(state) for state, _ in regions]
+    pieces = list(map(machine.piece, states))
+    if len(proof) == 2:
+        check_branches(machine, states, *proof)
+    columns = list(zip(*pieces, strict=True))
+    for own, (_, witness) in enumerate(regions):
+        scores = [0] * len(regions)
+        for column, x in zip(columns, machine.domain.witness(witness, own), strict=True):
+            scores = [score + a * x for score, a in zip(scores, column, strict=True)]
+        mine = scores.pop(own)
+        require(
+            not scores or mine > max(scores), f"region {own} is not alone lowest at its witness"
+        )
+        machine.clock.tick("checking witnesses", (own + 1) / len(regions))
+    if len(proof) == 1:
+        check_vertices(machine, pieces, *proof)
+
+
+def check(document: Any, clock: Clock | None = None) -> int:
     """Return the count that a parsed certificate proves, or raise Invalid or Unreadable."""
     is_ours = isinstance(document, dict) and document.get("type") == "softdeep certificate"
     require(is_ours, "this is not a softdeep certificate", Unreadable)
-    require(document.get("format") == str(FORMAT), "this checker reads only format 1", Unreadable)
-    keys = "type", "format", "count", "domain", "machine", "order", "regions", "branches"
-    *_, count, domain, machine, order, regions, branches = fields(document, "a certificate", *keys)
-    rows, order = Rows(machine, domain), [integer(unit) for unit in listed(order, "order")]
-    require(sorted(order) == list(range(rows.n)), "the order must name each hidden unit once")
-    regions = [
-        fields(entry, "a region", "state", "witness") for entry in listed(regions, "regions")
-    ]
-    branches = [listed(branch, "a branch", 2) for branch in listed(branches, "branches")]
+    require(document.get("format") in ("1", "2"), "this checker reads formats 1 and 2", Unreadable)
+    keys = ["type", "format", "count", "domain", "regions", "machine"]
+    keys += ["vertices"] if "vertices" in document else ["order", "branches"]
+    _, _, count, domain, regions, model, *proof = fields(document, "a certificate", *keys)
+    machine = Machine(model, domain, clock or Clock())
+    regions = [fields(each, "a region", "state", "witness") for each in listed(regions, "regions")]
     require(integer(count) == len(regions), f"the count is not the {len(regions)} regions listed")
-    too_large = f"comparing every pair of {len(regions):,} regions would take too long"
-    require(len(regions) ** 2 * (rows.d + 1) <= MAX_PRODUCTS, too_large, Unreadable)
-    states = [rows.state(state) for state, _ in regions]
-    paths = ["".join(str(state[unit]) for unit in order) for state in states]
-    for path, _ in branches:
-        fits = isinstance(path, str) and len(path) <= rows.n and set(path) <= {"0", "1"}
-        require(fits, f"{path!a:.40} is not a path of at most {rows.n} units", Unreadable)
-    check_cover(paths + [path for path, _ in branches], rows.n)
-    for done, (path, terms) in enumerate(branches):
-        try:
-            check_branch(rows, dict(zip(order, map(int, path), strict=False)), terms)
-        except Invalid as fault:
-            raise Invalid(f"in branch {path!r}, {fault}") from None
-        progress(done / len(branches) / 2)
-    columns = list(zip(*map(rows.piece, states), strict=True))
-    for own, (_, witness) in enumerate(regions):
-        check_witness(rows, columns, own, witness)
-        progress(0.5 + (own + 1) / len(regions) / 2)
-    require(bool(regions), "the domain is empty")
+    require(bool(regions), "no region is listed")
+    check_machine(machine, regions, proof)
     return len(regions)
 
 
@@ -258,15 +521,16 @@ def parse(data: bytes) -> Any:
 
     require(len(data) <= MAX_BYTES, f"over {MAX_BYTES:,} bytes are too many", Unreadable)
     try:
-        text = data.decode(json.detect_encoding(data))
-        # Six characters can stand for 10,000 digits.
-        exponents = re.findall(r"[eE][+-]?\d{4}", text)
-        require(len(exponents) <= 2_000, "too many numbers have huge exponents", Unreadable)
-        return json.loads(text, parse_int=str, parse_float=str, object_pairs_hook=unique)
+        document = json.loads(data, parse_int=str, parse_float=str, object_pairs_hook=unique)
+        # Six characters can stand for 10,000 digits. Written anew, no escape can hide them.
+        exponents = re.finditer(r"[eE][+-]?(\d{3,4})", json.dumps(document))
     except RecursionError:
         raise Unreadable("the JSON is nested far deeper than a certificate is") from None
     except ValueError as error:
         raise Unreadable(f"this is not JSON that can be read: {error}") from None
+    fits = sum(int(exponent[1]) for exponent in exponents) <= MAX_EXPONENTS
+    require(fits, "too many numbers have huge exponents", Unreadable)
+    return document
 
 
 def main(arguments: list[str]) -> int:

@@ -1,7 +1,9 @@
 """Write a certificate, and check one."""
 
 import json
+import math
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,23 +13,30 @@ from softdeep import files
 from softdeep.files import Exact, InputError, PathLike, TooLargeError, shown
 from softdeep.regions import counting
 from softdeep.regions.arrays import exactly
-from softdeep.regions.certificates import checker
-from softdeep.regions.counting import Box, Chart, Domain, Refutations, RegionCount
+from softdeep.regions.certificates import checker, vertices
+from softdeep.regions.counting import Chart, Domain, Problem, Refutations, RegionCount
 from softdeep.regions.formats import to_json
-from softdeep.regions.machines import Machine, Quadratic
+from softdeep.regions.machines import Machine
 
 # At about 400 bytes each for a float machine, these fill the largest file that the checker reads.
 MAX_BRANCHES = 1_500_000
+# So few branches are always written, as theirs is the simpler proof.
+_FEW_BRANCHES = 2_000
+# The checker's time for a branch, and the work that the search may spend to find one.
+_SECONDS_A_BRANCH, _WORK_A_BRANCH = 1e-4, 1e4
+
+# The keys of a proof. An iterator among the values is written as a list, an entry to a line.
+Proof = dict[str, Any]
 
 
-def check_certifiable(domain: object) -> None:
+def check_certifiable(domain: Domain) -> None:
     """Refuse a domain that certificates do not cover."""
-    if not isinstance(domain, Box) and not (isinstance(domain, str) and domain in ("space", "box")):
-        raise InputError("a certificate covers 'space', 'box' or another box, and no other domain")
+    if counting.is_finite(domain):
+        raise InputError("a certificate covers space, a box or a slice, and no other domain")
 
 
 def write_certificate(machine: Machine, path: PathLike, domain: Domain = "space") -> int:
-    """Write evidence for the count on ``"space"``, ``"box"`` or a Box, and return the count.
+    """Write evidence for the count on space, a box or a slice, and return the count.
 
     The file holds the machine, a witness for each region, and a proof that no other state has one.
     A certificate that would take far more than a few minutes to check is refused with its size.
@@ -55,47 +64,81 @@ def write_certificate(machine: Machine, path: PathLike, domain: Domain = "space"
 
 def certify(count: RegionCount, path: PathLike) -> None:
     """Write the regions of an exact count, with proofs that there are no others."""
-    machine, chart = count.machine, Chart.of(count.domain, count.machine.n_visible)
-    if count.value**2 * (machine.n_visible + 1) > checker.MAX_PRODUCTS:
-        most = int((checker.MAX_PRODUCTS / (machine.n_visible + 1)) ** 0.5)
-        raise TooLargeError(
-            f"a certificate of {shown(count.value)} regions would take too long to check; at "
-            f"n_visible = {machine.n_visible} the limit is {most:,}. The count is exact without one"
-        )
     with files.writing(path) as file:
-        problem, size = chart.problem(Quadratic.of(machine).in_integers()[0]), 0
-        n_regions, branches = counting.refute_the_rest(problem, MAX_BRANCHES)
-        if n_regions != count.value:
-            raise AssertionError(f"two exact counts differ: {n_regions} and {count.value}")
-        for text in _text(count, chart, branches):
-            size += file.write(text.encode())
-            if size > checker.MAX_BYTES:
-                raise TooLargeError(
-                    f"this certificate has {len(branches):,} branches, and would be over "
-                    f"{checker.MAX_BYTES:,} bytes. The count is exact without one"
-                )
+        size = 0
+        try:
+            for text in _text(count):
+                if (size := size + file.write(text.encode())) > checker.MAX_BYTES:
+                    raise TooLargeError(f"this certificate has over {checker.MAX_BYTES:,} bytes")
+        except checker.Unreadable as error:
+            raise TooLargeError(f"the checker would refuse this certificate: {error}") from None
 
 
-def _text(count: RegionCount, chart: Chart, branches: Refutations) -> Iterator[str]:
-    machine = count.machine
+def _text(count: RegionCount) -> Iterator[str]:
+    found, machine = count._listing, count.machine
+    d = found.chart.dimension
+    if count.value**2 * (d + 1) > checker.MAX_PRODUCTS:
+        raise TooLargeError(
+            f"a certificate of {shown(count.value)} regions would take too long to check; in "
+            f"dimension {d} the limit is {math.isqrt(checker.MAX_PRODUCTS // (d + 1)):,}. "
+            "The count is exact without one"
+        )
     weights = {pair: exactly(block) for pair, block in machine.weights.items()}
-    exact = Machine(machine.layers, weights, map(exactly, machine.biases))
-    ends = [list(map(_number, side)) for side in zip(*chart.bounds, strict=True)]
+    model = to_json(Machine(machine.layers, weights, map(exactly, machine.biases))).strip()
+    domain = _domain(count.domain, found.chart)
+    read = checker.Machine(checker.parse(model.encode()), domain, _clock())
+    states = [_bits(found.state(i)) for i in range(count.value)]
+    proof = _cheaper_proof(found.problem, read, states)
+    is_first = "branches" in proof and found.chart.frame is None
     head = {
         "type": "softdeep certificate",
-        "format": checker.FORMAT,
+        "format": 1 if is_first else 2,
         "count": str(count.value),
-        "domain": {"low": ends[0], "high": ends[1]} if ends else "space",
-        "order": branches.order.tolist(),
+        "domain": domain,
     }
     yield "{\n" + "".join(f'"{key}": {json.dumps(value)},\n' for key, value in head.items())
-    yield f'"machine": {to_json(exact).strip()},\n"regions": '
-    yield from _lines(
-        {"state": _bits(r.state), "witness": list(map(_number, r.witness))} for r in count.regions
+    yield f'"machine": {model}'
+    regions = (
+        {"state": state, "witness": _numbers(found.witness(i))} for i, state in enumerate(states)
     )
-    yield ',\n"branches": '
-    yield from _lines(_branches(branches))
+    for key, value in ({"regions": regions} | proof).items():
+        yield f',\n"{key}": '
+        yield from _lines(value) if isinstance(value, Iterator) else [json.dumps(value)]
     yield "\n}\n"
+
+
+def _domain(domain: Domain, chart: Chart) -> Any:
+    if through := getattr(domain, "through", None):
+        return {type(domain).__name__.lower(): list(map(_numbers, through))}
+    ends = list(map(_numbers, zip(*chart.bounds, strict=True)))
+    return {"low": ends[0], "high": ends[1]} if ends else "space"
+
+
+def _cheaper_proof(problem: Problem, machine: checker.Machine, states: list[str]) -> Proof:
+    """Refute the other states by branches, unless they come to cost more than vertices would."""
+    rank = problem.dimension if problem.bounds else len(counting.pivot_columns(problem.slopes))
+    seconds = vertices.expected_seconds(len(states), rank, len(problem.score.coupled))
+    if seconds > vertices.MAX_SECONDS:
+        return _by_branches(problem, len(states), MAX_BRANCHES, None)
+    most = min(max(int(seconds / _SECONDS_A_BRANCH), _FEW_BRANCHES), MAX_BRANCHES)
+    with suppress(TooLargeError):
+        return _by_branches(problem, len(states), most, most * _WORK_A_BRANCH * (rank + 1) ** 2)
+    pieces = [machine.piece(machine.state(state)) for state in states]
+    try:
+        proofs = list(vertices.vertex_proofs(machine, pieces))
+    except (TooLargeError, checker.Unreadable):
+        # Ties can make vertices far dearer than expected.
+        with suppress(TooLargeError):
+            return _by_branches(problem, len(states), MAX_BRANCHES, None)
+        raise
+    return {"vertices": ({"point": _numbers(point), "proof": proof} for point, proof in proofs)}
+
+
+def _by_branches(problem: Problem, count: int, most: int, max_work: float | None) -> Proof:
+    n_regions, branches = counting.refute_the_rest(problem, most, max_work)
+    if n_regions != count:
+        raise AssertionError(f"two exact counts differ: {n_regions} and {count}")
+    return {"order": branches.order.tolist(), "branches": _branches(branches)}
 
 
 def _branches(branches: Refutations) -> Iterator[Any]:
@@ -114,6 +157,14 @@ def _lines(entries: Iterable[Any]) -> Iterator[str]:
     for i, entry in enumerate(entries):
         yield ("," if i else "") + "\n" + json.dumps(entry, separators=(",", ":"))
     yield "\n]"
+
+
+def _numbers(values: Iterable[Exact]) -> list[str]:
+    return list(map(_number, values))
+
+
+def _clock() -> checker.Clock:
+    return checker.Clock(files.report_progress)
 
 
 def _number(value: Exact) -> str:
@@ -156,8 +207,7 @@ def check_certificate(path: PathLike) -> CertificateCheck:
     """
     with files.reading(path) as file:
         try:
-            document = checker.parse(checker.read(file))
-            count = checker.check(document, lambda done: files.report_progress("checking", done))
+            count = checker.check(checker.parse(checker.read(file)), _clock())
         except checker.Invalid as fault:
             return CertificateCheck(None, str(fault))
         except checker.Unreadable as error:

@@ -54,6 +54,8 @@ class Refutations:
     def _row(self, label: int, node: Array) -> tuple[str, int | Array, Array]:
         """Return a row's name, and its slope, which alone decides the multipliers."""
         unit = label - len(self.walls)
+        if unit < 0 and label >= 2 * self.slopes.shape[1]:
+            return "diagonal", 0, self.walls[label, :-1]
         if unit < 0:
             return ("low", "high")[label % 2], label // 2, self.walls[label, :-1]
         if unit < len(node):
@@ -70,7 +72,9 @@ def count_by_branching(
     return _search(problem, tree.unit_order(problem), budget, max_work, 0)[0]
 
 
-def refute_the_rest(whole: Problem, max_branches: int) -> tuple[int, Refutations]:
+def refute_the_rest(
+    whole: Problem, max_branches: int, max_work: float | None = None
+) -> tuple[int, Refutations]:
     """Return the count of a problem that is not split into parts, and why it has no more."""
     axes = np.arange(whole.dimension) if whole.bounds else pivot_columns(whole.slopes)
     tree.check_searchable(whole.n_units, len(axes))
@@ -78,7 +82,7 @@ def refute_the_rest(whole: Problem, max_branches: int) -> tuple[int, Refutations
         tree.unit_order(whole),
         whole.select(np.arange(whole.n_units), axes).balanced()[0],
     )
-    count, proofs = _search(searched, order, Budget(), None, max_branches)
+    count, proofs = _search(searched, order, Budget(), max_work, max_branches)
     return count.lower, Refutations(order, whole.slopes[np.ix_(order, axes)], whole.walls, *proofs)
 
 
