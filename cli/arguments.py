@@ -14,7 +14,7 @@ from softdeep.files import Array, Exact, InputError, Table, shown
 from softdeep.learning import Dataset, load_checkpoint, load_data
 from softdeep.learning.data import read_points, split_files
 from softdeep.regions.counting import Domain, count_remedies
-from softdeep.regions.formats import Naming, read_machine
+from softdeep.regions.formats import Model, Naming, read_model
 from softdeep.regions.machines import check_depth
 
 _BUILT_IN = re.compile(r"(?:gbm:|bundle:(\d+),)(\d+)(:rescaled)?", re.ASCII)
@@ -28,10 +28,20 @@ _SLICES = {
 }
 
 
-def machine_from(
+def machine_from(model: str) -> regions.Machine:
+    """Return what `model_from` does, for a command that takes no network."""
+    if isinstance(found := model_from(model), regions.ReluNetwork):
+        raise InputError(
+            f"{model} is a ReLU network, and this needs a Boltzmann machine",
+            "a network can be given to count, plot and convert",
+        )
+    return found
+
+
+def model_from(
     model: str, naming: Naming | None = None, table: Mapping[str, Any] | None = None
-) -> regions.Machine:
-    """Return the built-in machine of this name, or the one in this file or checkpoint."""
+) -> Model:
+    """Return the built-in machine of this name, or the model in this file or checkpoint."""
     if match := _BUILT_IN.fullmatch(model):
         if table or naming not in (None, Naming()):
             raise InputError(f"{model} is a built-in, and takes no options on how to read it")
@@ -47,7 +57,7 @@ def machine_from(
     if _is_checkpoint(model) and not table and naming in (None, Naming()):
         return load_checkpoint(model)
     with showing_progress():
-        machine, notes = read_machine(model, naming or Naming(), table or {})
+        machine, notes = read_model(model, naming or Naming(), table or {})
     print_notes(model, notes)
     return machine
 

@@ -62,6 +62,11 @@ def _units(_context: click.Context, _option: click.Parameter, text: str | None) 
     callback=_units,
     help="MODEL is a symmetric matrix over all units, and these are visible, as in 0-3.",
 )
+@click.option(
+    "--negative-slope",
+    metavar="S",
+    help="MODEL's arrays are the layers of a network with this slope; 0 is ReLU.",
+)
 @click.option("--to-weights", metavar="NAMES", callback=_blocks, help="As --weights, for OUT.")
 @click.option("--to-biases", metavar="NAMES", callback=_names, help="As --biases, for OUT.")
 @click.option("--to-rows", type=_ROWS, help="As --rows, for OUT; by default higher.")
@@ -73,27 +78,29 @@ def _units(_context: click.Context, _option: click.Parameter, text: str | None) 
 def convert(
     model: str, out: str, domain: str | None, table: dict[str, Any], as_json: bool, **named: Any
 ) -> None:
-    """Write a machine in another format.
+    """Write a machine or a ReLU network in another format.
 
     MODEL is a built-in such as gbm:5, or a .json, .npz, .mat or .safetensors file, or with
     --visible also a table. The name OUT ends with one of those four, or with .ine for cdd and lrs.
-    Nothing is rounded without --dtype.
+    Nothing is rounded without --dtype. A network may also be an .onnx or .nnet file, and is written
+    to .json or .npz.
 
     \b
     softdeep convert mnistvh.mat rbm.npz
     softdeep convert torch.safetensors m.npz --weights W --biases v_bias,h_bias
     softdeep convert ising.csv m.json --visible 0,1 --spins
+    softdeep convert model.onnx net.json
     softdeep convert gbm:3 m.ine && redund m.ine
     """
     from softdeep import regions
-    from softdeep.cli.arguments import check_not_input, domain_from, domain_source, machine_from
+    from softdeep.cli.arguments import check_not_input, domain_from, domain_source, model_from
     from softdeep.regions.formats import Naming
 
     keys = ("weights", "biases", "rows", "spins")
-    naming = Naming(visible=named["visible"], **{key: named[key] for key in keys})
+    naming = Naming(**{key: named[key] for key in (*keys, "visible", "negative_slope")})
     check_not_input(out, [model, domain_source(domain or "")[0]])
     is_matrix = naming.visible is not None
-    machine = machine_from(model, naming, table if is_matrix or domain is None else {})
+    machine = model_from(model, naming, table if is_matrix or domain is None else {})
     where = None if domain is None else domain_from(domain, {} if is_matrix else table)
     wanted = {key: named[f"to_{key}"] for key in keys}
     with terminal.showing_progress():
@@ -102,13 +109,16 @@ def convert(
         terminal.note(
             f"the parameters are now {named['dtype']}; where that rounds, it can change a count"
         )
-    kind = machine.architecture.kind
+    kind = "relu" if isinstance(machine, regions.ReluNetwork) else machine.architecture.kind
     if as_json:
         terminal.print_json({"out": out, "kind": kind, "layers": list(machine.layers)})
     else:
         terminal.print_table(
             [
-                ("machine", f"{kind} with layers {machine.layers}"),
+                (
+                    "network" if kind == "relu" else "machine",
+                    f"{kind} with layers {machine.layers}",
+                ),
                 ("wrote", terminal.printable(out)),
             ]
         )

@@ -18,7 +18,7 @@ _COMMANDS = {
     "estimate_regions": "'softdeep estimate'",
     "from_matrix": "'softdeep convert --visible'",
 }
-_NAMING = ("weights", "biases", "rows")
+_NAMING = ("weights", "biases", "rows", "negative_slope")
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 seed_option = click.option(

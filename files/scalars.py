@@ -139,6 +139,20 @@ def shown(value: object) -> str:
         return f"a {type(value).__name__}"
 
 
+def plain_array(values: Numbers) -> Numbers:
+    """Return a PyTorch tensor or a bfloat16 array in a type of NumPy's; anything else as it is."""
+    if hasattr(values, "detach"):  # It may be on a device, be sparse, or have a gradient.
+        tensor = values.detach().cpu()
+        tensor = tensor.to_dense() if getattr(tensor, "is_sparse", False) else tensor
+        return np.asarray(tensor.float() if _is_narrow_float(tensor) else tensor)
+    return np.asarray(values).astype(np.float32) if _is_narrow_float(values) else values
+
+
+def _is_narrow_float(values: Numbers) -> bool:
+    """Return whether the type is one that NumPy lacks, and that float32 holds exactly."""
+    return bool(re.search("bfloat16|float8", str(getattr(values, "dtype", ""))))
+
+
 def approximately(array: Array) -> Array:
     """Return an array rounded to float64, with NaN for numbers past the range of floats."""
     try:

@@ -4,6 +4,7 @@ import io
 import os
 import secrets
 import shutil
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import chain
@@ -85,6 +86,13 @@ def unpacked_blocks(file: BinaryIO, max_bytes: int) -> Iterator[bytes]:
         if size > 4 * _BLOCK:
             report_progress("reading", file.tell() / size)
     raise TooLargeError(f"a file of this kind may have {max_bytes:,} bytes at most")
+
+
+def first_bytes(file: BinaryIO) -> bytes:
+    """Return the start of the content of a file that can be rewound, and rewind it."""
+    start = next(unpacked_blocks(file, sys.maxsize), b"")
+    file.seek(0)
+    return start
 
 
 def text_pieces(file: BinaryIO, max_bytes: int) -> Iterator[str]:

@@ -24,7 +24,7 @@ _CHUNK_ENTRIES = 1 << 20
 def to_array(values: Numbers, name: str) -> Array:
     """Return a checked copy of `values`: float if every entry is a float, and exact otherwise."""
     if hasattr(values, "__array__"):
-        array = np.asarray(values)
+        array = np.asarray(files.plain_array(values))
         if array.dtype.kind == "f" and array.itemsize <= 8:
             return _finite(array.astype(np.float64 if array.itemsize == 8 else np.float32), name)
         if array.dtype.kind in "biu":

@@ -114,7 +114,7 @@ def number_rows(values: Numbers, name: str) -> Array:
     if np.ma.is_masked(values):
         raise InputError(f"{name} has masked entries", "fill them, or drop their rows")
     try:
-        table = np.asarray(values)
+        table = np.asarray(files.plain_array(values))
     except ValueError:
         raise InputError(f"{name} has rows of unequal length") from None
     table = checked_rows(table, name)

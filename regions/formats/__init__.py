@@ -13,7 +13,8 @@ from softdeep.regions.formats.libraries import (
     to_dimod,
     to_sklearn,
 )
-from softdeep.regions.formats.machine_files import load, read_machine, save
+from softdeep.regions.formats.machine_files import load, read_model, save
 from softdeep.regions.formats.machine_json import from_json, to_json
 from softdeep.regions.formats.named_arrays import Naming, from_arrays, to_arrays
-from softdeep.regions.formats.stored import FORMAT, check_format, named_blocks
+from softdeep.regions.formats.sequential import from_torch
+from softdeep.regions.formats.stored import FORMAT, Model, check_format, named_blocks

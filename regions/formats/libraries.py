@@ -10,26 +10,37 @@ from softdeep.files import InputError, library, shown, to_exact, whole_number
 from softdeep.regions import machines
 from softdeep.regions.arrays import as_floats_if_equal, exactly, to_array, to_floats
 from softdeep.regions.formats.named_arrays import SKLEARN, from_arrays
+from softdeep.regions.formats.sequential import chain
 from softdeep.regions.machines import Machine, Units
 
 Link = tuple[Hashable, Hashable, Any]
 
 
-def from_sklearn(estimator: Any) -> Machine:
-    """Return the RBM of a fitted ``sklearn.neural_network.BernoulliRBM``.
+def from_sklearn(estimator: Any) -> Any:
+    """Return the RBM of a fitted ``BernoulliRBM``, or the network of a fitted MLP.
 
     Parameters
     ----------
     estimator
-        The fitted estimator.
+        A `BernoulliRBM`, or an `MLPRegressor` or `MLPClassifier` with ``activation="relu"``.
 
     Returns
     -------
-    Machine
-        With its float parameters.
+    Machine or ReluNetwork
+        With its float parameters. A classifier's network gives the logits, before the softmax or
+        the logistic function, and that of a Poisson regressor the logarithm of its prediction.
     """
+    if hasattr(estimator, "coefs_") and hasattr(estimator, "activation"):
+        if estimator.activation != "relu":
+            raise InputError(
+                f"the activation {shown(estimator.activation)} is not supported; only 'relu' is"
+            )
+        return chain([matrix.T for matrix in estimator.coefs_], estimator.intercepts_, 0)
     if not all(hasattr(estimator, name) for name in SKLEARN.names):
-        raise InputError(f"expected a BernoulliRBM that has been fitted, got {shown(estimator)}")
+        raise InputError(
+            "expected an MLPRegressor, an MLPClassifier or a BernoulliRBM that has been fitted, "
+            f"got {shown(estimator)}"
+        )
     return from_arrays({name: getattr(estimator, name) for name in SKLEARN.names})
 
 

@@ -6,15 +6,15 @@ from typing import Any, BinaryIO
 import numpy as np
 
 from softdeep import files
-from softdeep.files import Array, InputError, PathLike, TableOptions, remedy
+from softdeep.files import Array, InputError, Numbers, PathLike, TableOptions, remedy
 from softdeep.regions import machines
 from softdeep.regions.counting import Domain
-from softdeep.regions.formats import named_arrays
+from softdeep.regions.formats import named_arrays, nnet, onnx_graph
 from softdeep.regions.formats.ine import write_ine
-from softdeep.regions.formats.machine_json import from_json, to_json
+from softdeep.regions.formats.machine_json import model_from_json, to_json
 from softdeep.regions.formats.named_arrays import Naming, WeightNames
-from softdeep.regions.formats.stored import FORMAT, from_stored, is_stored, to_stored
-from softdeep.regions.machines import Machine
+from softdeep.regions.formats.stored import FORMAT, Model, from_stored, is_stored, to_stored
+from softdeep.regions.machines import Machine, ReluNetwork
 
 _WRITERS = {
     ".npz": files.write_npz,
@@ -30,11 +30,16 @@ def load(
     biases: Sequence[str] | None = None,
     rows: str | None = None,
     spins: bool = False,
-) -> Machine:
-    """Return the machine in a JSON, .npz, .mat or .safetensors file; the content tells which.
+    negative_slope: Numbers = None,
+) -> Any:
+    """Return the machine or the ReLU network in a file; the content tells its format.
 
-    A decimal in JSON is read exactly as written, unless the file names a float ``"dtype"``. Nothing
-    is unpickled.
+    Either may be in JSON, .npz, .mat or .safetensors, and a network also in ONNX or .nnet.
+    A decimal in text is read exactly as written, unless JSON names a float ``"dtype"``. Nothing is
+    unpickled.
+
+    A network from .nnet takes raw inputs, and does not clip them. Arrays with the names of a
+    PyTorch state dict are read as a chain of layers, by default with ReLU between them.
 
     Parameters
     ----------
@@ -42,19 +47,19 @@ def load(
         The file.
     weights, biases, rows, spins
         For arrays from another program, as in `from_arrays`.
+    negative_slope
+        Says that such arrays are a network's, whose `biases` begin after the input; 0 is ReLU.
 
     Returns
     -------
-    Machine
+    Machine or ReluNetwork
         With nothing rounded.
     """
-    return read_machine(path, Naming(weights, biases, rows, spins), {})[0]
+    return read_model(path, Naming(weights, biases, rows, spins, None, negative_slope), {})[0]
 
 
-def read_machine(
-    path: PathLike, naming: Naming, table: Mapping[str, Any]
-) -> tuple[Machine, list[str]]:
-    """Return the machine in a file, and notes. With `naming.visible`, text is a full matrix."""
+def read_model(path: PathLike, naming: Naming, table: Mapping[str, Any]) -> tuple[Model, list[str]]:
+    """Return the model in a file, and notes. With `naming.visible`, text is a full matrix."""
     is_named = naming != Naming(spins=naming.spins)
     with files.reading(path) as opened:
         file = files.rewindable(opened)
@@ -67,11 +72,24 @@ def read_machine(
                 remedy("read one with {}", "from_matrix"),
             )
         if arrays is not None and (is_named or not is_stored(arrays)):
-            return naming.read(arrays)
+            return naming.read_model(arrays)
         if is_named:
             raise InputError("this file has no named arrays, so names for its parts do not apply")
-        machine = from_json(files.read_text(file)) if arrays is None else from_stored(arrays)
-        return machines.from_spins(machine.weights, machine.biases) if naming.spins else machine, []
+        model, notes = _described(file, path) if arrays is None else (from_stored(arrays), [])
+        if naming.spins and isinstance(model, ReluNetwork):
+            raise InputError("this is a network, which has no ±1 units")
+        return machines.from_spins(model.weights, model.biases) if naming.spins else model, notes
+
+
+def _described(file: BinaryIO, path: PathLike) -> tuple[Model, list[str]]:
+    """Return the model in a file that holds no named arrays: in ONNX, .nnet or JSON."""
+    name = files.as_path(path)
+    if onnx_graph.is_onnx(files.first_bytes(file)):
+        content = b"".join(files.unpacked_blocks(file, onnx_graph.MAX_BYTES))
+        return onnx_graph.from_onnx(content, name.parent), []
+    text = files.read_text(file)
+    is_nnet = nnet.is_nnet(text) or (".nnet" in name.name.lower() and "{" not in text)
+    return nnet.from_nnet(text) if is_nnet else (model_from_json(text), [])
 
 
 def _from_table(
@@ -95,7 +113,7 @@ def _from_table(
 
 
 def save(
-    machine: Machine,
+    machine: Model,
     path: PathLike,
     *,
     weights: WeightNames | None = None,
@@ -107,8 +125,9 @@ def save(
 ) -> None:
     """Write `machine` to a .json, .npz, .mat or .safetensors file, or export it as .ine.
 
-    `load` gives it back exactly, unless `dtype` says to round it to ``"float64"`` or
-    ``"float32"``. An existing file is replaced only once the new one is complete.
+    A ReLU network is written to .json or .npz. `load` gives either back exactly, unless `dtype`
+    says to round it to ``"float64"`` or ``"float32"``. An existing file is replaced only once the
+    new one is complete.
 
     Parameters
     ----------
@@ -121,32 +140,45 @@ def save(
     domain
         For .ine, where the regions are to be counted. The default is ``"space"``.
     """
-    machines.check_machine(machine)
-    suffix = files.as_path(path).suffix.lower()
+    suffix, naming = files.as_path(path).suffix.lower(), Naming(weights, biases, rows, spins)
+    if not isinstance(machine, ReluNetwork):
+        machines.check_machine(machine)
+    elif suffix not in (".json", ".npz") or naming != Naming():
+        raise InputError(
+            "a network is saved under softdeep's own names, in a file that ends with .json or .npz"
+        )
     if suffix not in (".json", ".ine", *_WRITERS):
         raise InputError(
             f"cannot tell the format of {path}",
             "end the name with .json, .npz, .mat, .safetensors or .ine",
         )
-    naming = Naming(weights, biases, rows, spins)
     if naming != Naming() and suffix not in _WRITERS:
         raise InputError(f"a {suffix} file has no named arrays and no ±1 units", "use .npz or .mat")
     if domain is not None and suffix != ".ine":
         raise InputError(f"only an .ine file has a domain, and {path} is none")
     is_own = naming == Naming() and suffix not in (".mat", ".safetensors")
     if is_own and dtype is not None:
-        machine = machines.in_floats(machine, dtype)
+        machine = _rounded(machine, dtype)
     with files.writing(path) as file:
-        if not is_own:
+        if isinstance(machine, Machine) and not is_own:
             _WRITERS[suffix](_for_others(machine, suffix, naming, dtype), file)
         elif suffix == ".npz":
             files.write_npz(to_stored(machine), file)
-        elif suffix == ".ine":
+        elif isinstance(machine, Machine) and suffix == ".ine":
             write_ine(machine, "space" if domain is None else domain, file)
         elif file.write(to_json(machine).encode()) > files.MAX_TEXT_BYTES:
             raise InputError(
                 "this machine is too large for JSON", f"save it as .npz, not as {path}"
             )
+
+
+def _rounded(model: Model, dtype: str) -> Model:
+    if isinstance(model, Machine):
+        return machines.in_floats(model, dtype)
+    # Here a machine only carries the numbers.
+    held = Machine(model.layers, model.weights, [np.zeros(model.n_inputs), *model.biases])
+    floats = machines.in_floats(held, dtype)
+    return ReluNetwork(model.layers, floats.weights, floats.biases[1:], model.negative_slope)
 
 
 def _for_others(

@@ -1,4 +1,4 @@
-"""Machines as JSON: small, exact, and fit to edit."""
+"""Machines and networks as JSON: small, exact, and fit to edit."""
 
 import difflib
 import json
@@ -11,10 +11,10 @@ from typing import Any
 import numpy as np
 
 from softdeep.files import Array, Exact, InputError, NumberReader, parse_number, remedy, shown
-from softdeep.regions.formats.stored import FORMAT, as_text, check_format, named_blocks
-from softdeep.regions.machines import Machine, checked_layers
+from softdeep.regions.formats.stored import FORMAT, Model, as_text, check_format, named_blocks
+from softdeep.regions.machines import Machine, ReluNetwork, checked_layers
 
-_KEYS = ("format", "dtype", "layers", "weights", "biases")
+_KEYS = ("format", "dtype", "layers", "negative_slope", "weights", "biases")
 # Other programs read a JSON number as a float, which holds integers up to this size.
 _SAFE_INTEGER = 2**53
 _SYNTAX_HINTS = {
@@ -26,12 +26,14 @@ _SYNTAX_HINTS = {
 }
 
 
-def to_json(machine: Machine) -> str:
-    """Return the text of a machine file, with one row of numbers to a line."""
+def to_json(machine: Model) -> str:
+    """Return the text of a machine's or a network's file, with one row of numbers to a line."""
     lines = [f'  "format": {FORMAT}']
     if not machine.exact:
         lines.append(f'  "dtype": "{machine.biases[0].dtype}"')
     lines.append(f'  "layers": {list(machine.layers)}')
+    if isinstance(machine, ReluNetwork):
+        lines.append(f'  "negative_slope": {json.dumps(_jsonable(machine.negative_slope))}')
     blocks = [f'\n    "{k},{l}": {_rows(block, 4)}' for (k, l), block in machine.weights.items()]
     lines.append('  "weights": {' + ",".join(blocks) + "\n  }")
     lines.append(f'  "biases": {_rows(machine.biases, 2)}')
@@ -69,6 +71,13 @@ class _Object(dict[str, Any]):
 
 def from_json(text: str) -> Machine:
     """Return the machine in the text of a file."""
+    if isinstance(model := model_from_json(text), ReluNetwork):
+        raise InputError('this has a "negative_slope", so it is a network and no machine')
+    return model
+
+
+def model_from_json(text: str) -> Model:
+    """Return the machine in the text of a file or, if that has a negative slope, the network."""
     document = _parsed(text)
     if "format" in document:
         check_format(_whole(document["format"], "format"))
@@ -92,7 +101,22 @@ def from_json(text: str) -> Machine:
         for pair, block in named_blocks(document["weights"]).items()
     }
     vectors = enumerate(_field(document, "biases", list))
-    return Machine(layers, weights, [numbers.row(b, f"biases[{k}]") for k, b in vectors])
+    biases = [numbers.row(b, f"biases[{k}]") for k, b in vectors]
+    if "negative_slope" in document:
+        return ReluNetwork(layers, weights, biases, _slope(document["negative_slope"], dtype))
+    if len(layers) > 1 and tuple(map(len, biases)) == layers[1:]:
+        raise InputError(
+            f"biases needs {len(layers)} vectors, one for each layer and the visible one first, "
+            f"got {len(biases)}",
+            'if this is a ReLU network, add "negative_slope": 0',
+        )
+    return Machine(layers, weights, biases)
+
+
+def _slope(value: Any, dtype: str | None) -> Exact | float:
+    """Return a slope exactly, unless it is a decimal among floats: then it is a double."""
+    is_float = dtype and isinstance(value, _Literal) and not value.lstrip("-").isdigit()
+    return _Numbers("float64" if is_float else None).number(value, '"negative_slope"')
 
 
 def _parsed(text: str) -> _Object:
@@ -169,10 +193,10 @@ class _Numbers:
             raise InputError(f"{place} must be a list of numbers, got {_described(values)}")
         if self._dtype and (floats := _plainly_rounded(values, self._dtype)) is not None:
             return floats
-        numbers = [self._number(value, f"{place}[{i}]") for i, value in enumerate(values)]
+        numbers = [self.number(value, f"{place}[{i}]") for i, value in enumerate(values)]
         return np.array(numbers, dtype=self._dtype or object)
 
-    def _number(self, value: Any, place: str) -> Exact | float:
+    def number(self, value: Any, place: str) -> Exact | float:
         if not isinstance(value, str):
             raise InputError(f"{place} must be a number, got {_described(value)}")
         if self._dtype is None:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 
 import numpy as np
@@ -11,8 +11,9 @@ from softdeep import files
 from softdeep.files import Array, InputError, NumberReader, Numbers, remedy, shown
 from softdeep.regions import machines
 from softdeep.regions.arrays import as_floats_if_equal, to_array
+from softdeep.regions.formats.sequential import from_state_dict, is_state_dict
 from softdeep.regions.formats.stored import check_format, from_texts, named_blocks, whole_numbers
-from softdeep.regions.machines import Machine, Pair
+from softdeep.regions.machines import Machine, Pair, ReluNetwork
 
 WeightNames = str | Sequence[str] | Mapping[Pair, str]
 _MATRICES = ("vishid", "hidpen", "hidpen2", "hidtop", "labpen", "labtop")
@@ -103,6 +104,12 @@ def known_layout(arrays: Mapping[str, Numbers]) -> Layout:
     if "checkpoint" in arrays and "chains" in arrays:
         raise InputError(
             "this is a training checkpoint", remedy("open it with {}", "learning.load_checkpoint")
+        )
+    if is_state_dict({name: a for name, a in arrays.items() if isinstance(name, str)}):
+        raise InputError(
+            f"these arrays are named as a network's layers: {listed(arrays)}",
+            remedy("read a network with {}", "from_torch"),
+            remedy("name a machine's with {} and {}", ("weights", None), ("biases", None)),
         )
     raise InputError(
         f"these arrays are in no layout that softdeep knows: {listed(arrays)}",
@@ -252,6 +259,34 @@ class Naming:
     rows: str | None = None
     spins: bool = False
     visible: Sequence[int] | None = None
+    negative_slope: Numbers = None
+
+    def read_model(self, arrays: Mapping[str, Numbers]) -> tuple[Machine | ReluNetwork, list[str]]:
+        """Return a network if these are a state dict's names or have a slope, or else a machine."""
+        if self == Naming(negative_slope=self.negative_slope) and is_state_dict(arrays):
+            return from_state_dict(arrays, self.negative_slope)
+        return self.read(arrays) if self.negative_slope is None else self._read_network(arrays)
+
+    def _read_network(self, arrays: Mapping[str, Numbers]) -> tuple[ReluNetwork, list[str]]:
+        if self.spins or self.visible is not None:
+            raise InputError("a network has no ±1 units and no full matrix")
+        layout = self._layout(arrays) if self.weights else None
+        if layout is None or not layout.weights:
+            raise InputError(
+                f"the weights are not named; there are {listed(arrays)}",
+                remedy("name them from the input up, with {}", ("weights", None)),
+            )
+        found, depth = _taken(arrays, layout.names), max(layout.weights)[0]
+        if len(layout.biases) not in (0, depth):
+            raise InputError(
+                f"this network needs {depth} vectors of biases, one for each layer after the "
+                f"input, got {len(layout.biases)}"
+            )
+        vectors = [_vector(found[name], name) for name in layout.biases]
+        blocks = _network_blocks(found, layout, vectors)
+        zeros = _zero_biases(blocks)
+        network = ReluNetwork(map(len, zeros), blocks, vectors or None, self.negative_slope)
+        return network, _left_out(arrays, layout)
 
     def read(self, arrays: Mapping[str, Numbers]) -> tuple[Machine, list[str]]:
         """Return the machine, and notes on what was left out."""
@@ -280,11 +315,7 @@ class Naming:
                 if spins
                 else Machine(map(len, vectors), blocks, vectors)
             )
-        unused = {
-            name: a for name, a in arrays.items() if name not in found and name not in files.MARKS
-        }
-        notes = [f"these arrays are not used: {listed(unused)}"] if unused else []
-        return machine, notes + ["no biases are named, so they are zero"] * (not layout.biases)
+        return machine, _left_out(arrays, layout)
 
     def _layout(self, arrays: Mapping[str, Numbers]) -> Layout:
         if self.weights is not None:
@@ -299,6 +330,35 @@ class Naming:
         return known_layout(arrays)
 
 
+def _left_out(arrays: Mapping[str, Numbers], layout: Layout) -> list[str]:
+    used = {*layout.names, *files.MARKS}
+    unused = {name: array for name, array in arrays.items() if name not in used}
+    notes = [f"these arrays are not used: {listed(unused)}"] if unused else []
+    return notes + ["no biases are named, so they are zero"] * (not layout.biases)
+
+
+def _network_blocks(
+    found: Mapping[str, Array], layout: Layout, vectors: list[Array]
+) -> dict[Pair, Array]:
+    """Return the blocks in the one orientation, the same for all, in which their shapes fit."""
+    readings = []
+    for rows in [layout.rows] if layout.rows else ["higher", "lower"]:
+        said = replace(layout, rows=rows)
+        blocks = {p: _oriented(found[name], name, p, said, []) for p, name in said.weights.items()}
+        sizes = {(k, n) for pair, w in blocks.items() for k, n in zip(pair, w.shape, strict=True)}
+        sizes |= set(enumerate(map(len, vectors), start=1))
+        if len(dict(sizes)) == len(sizes):
+            readings.append(blocks)
+    if not readings:
+        raise InputError(f"the shapes do not fit together in this order: {listed(found)}")
+    if len(readings) == 2:
+        raise InputError(
+            "the rows of these matrices may be their inputs or their outputs",
+            remedy("say {} or {}", ("rows", "lower"), ("rows", "higher")),
+        )
+    return readings[0]
+
+
 def _taken(arrays: Mapping[str, Numbers], names: list[str]) -> dict[str, Array]:
     taken, reader = [], NumberReader()
     for name in names:
@@ -307,8 +367,6 @@ def _taken(arrays: Mapping[str, Numbers], names: list[str]) -> dict[str, Array]:
         values = arrays[name]
         if isinstance(values, np.ndarray):
             values = from_texts(values, name, reader)
-        elif hasattr(values, "detach"):  # A PyTorch tensor may be on a device, or have a gradient.
-            values = values.detach().cpu()
         # Machine makes them exact, at eight times the size, only once their shapes are right.
         is_small = (
             isinstance(values, np.ndarray) and values.dtype.kind in "iu" and values.itemsize < 4

@@ -1,4 +1,4 @@
-"""What softdeep's own formats share, and its layout of a machine in an .npz file."""
+"""What softdeep's own formats share, and its layout of a machine or a network in an .npz file."""
 
 import re
 from collections.abc import Mapping
@@ -9,9 +9,10 @@ import numpy as np
 from softdeep import files
 from softdeep.files import Array, Exact, InputError, NumberReader, TooLargeError, shown
 from softdeep.regions.arrays import is_exact
-from softdeep.regions.machines import MAX_HIDDEN_LAYERS, Machine, Pair, checked_layers
+from softdeep.regions.machines import MAX_HIDDEN_LAYERS, Machine, Pair, ReluNetwork, checked_layers
 
 FORMAT = 1
+Model = Machine | ReluNetwork
 
 
 def check_format(version: object) -> None:
@@ -68,11 +69,17 @@ def whole_numbers(array: Array, name: str) -> list[Any]:
     return [int(x) if type(x) is float and x.is_integer() else x for x in array.ravel().tolist()]
 
 
-def to_stored(machine: Machine) -> dict[str, Array]:
+def to_stored(model: Model) -> dict[str, Array]:
     """Return floats as they are, and exact numbers as int64 or, failing that, as text."""
-    arrays = {"format": np.array(FORMAT), "layers": np.array(machine.layers)}
-    arrays |= {f"weights_{k}_{l}": _stored(block) for (k, l), block in machine.weights.items()}
-    return arrays | {f"biases_{k}": _stored(vector) for k, vector in enumerate(machine.biases)}
+    arrays = {"format": np.array(FORMAT), "layers": np.array(model.layers)}
+    if isinstance(model, ReluNetwork):
+        slope = model.negative_slope
+        arrays["negative_slope"] = _stored(
+            np.array(slope, None if type(slope) is float else object)
+        )
+    arrays |= {f"weights_{k}_{l}": _stored(block) for (k, l), block in model.weights.items()}
+    vectors = enumerate(model.biases, start=len(model.layers) - len(model.biases))
+    return arrays | {f"biases_{k}": _stored(vector) for k, vector in vectors}
 
 
 def _stored(array: Array) -> Array:
@@ -88,8 +95,8 @@ def is_stored(arrays: Mapping[str, Array]) -> bool:
     return "format" in arrays and ("layers" in arrays or "biases_0" in arrays)
 
 
-def from_stored(stored: Mapping[str, Array]) -> Machine:
-    """Return the machine that `to_stored` gave these arrays for."""
+def from_stored(stored: Mapping[str, Array]) -> Model:
+    """Return the machine or the network that `to_stored` gave these arrays for."""
     arrays, reader = dict(stored), NumberReader()
 
     def take(name: str) -> Any:
@@ -100,9 +107,14 @@ def from_stored(stored: Mapping[str, Array]) -> Machine:
     version = whole_numbers(take("format"), "format")
     check_format(version[0] if len(version) == 1 else version)
     layers = checked_layers(whole_numbers(take("layers"), "layers"))
-    biases = [take(f"biases_{k}") for k in range(len(layers))]
+    slope = take("negative_slope") if "negative_slope" in arrays else None
+    if slope is not None and slope.size != 1:
+        raise InputError(f"'negative_slope' must be one number, got the shape {slope.shape}")
+    biases = [take(f"biases_{k}") for k in range(slope is not None, len(layers))]
     for name in arrays:
         if not re.fullmatch(r"weights_\d+_\d+", name):
             raise InputError(f"unknown array {shown(name)}")
     blocks = {name.removeprefix("weights_").replace("_", ","): take(name) for name in list(arrays)}
+    if slope is not None:
+        return ReluNetwork(layers, named_blocks(blocks), biases, slope.item())
     return Machine(layers, named_blocks(blocks), biases)
