@@ -16,7 +16,9 @@ from bokeh.document import Document
 from bokeh.protocol import Protocol
 
 from softdeep.figures.explorer.page.layout import Explorer
-from softdeep.figures.explorer.work.state import PageState, drawn
+from softdeep.figures.explorer.work.edits import drawn
+from softdeep.figures.explorer.work.session import Store
+from softdeep.figures.explorer.work.state import PageState
 from softdeep.files.tables.formatting import format_table
 
 SHAPES = [("rbm", (2, 12)), ("dbm", (2, 6, 6)), ("sdbm", (2, 6, 6)), ("sdbm", (2, 4, 4, 4))]
@@ -26,19 +28,20 @@ SEEDS, EDITS = 5, 10
 class Bench:
     """An explorer in a document of its own, with this thread as the page's."""
 
-    def __init__(self, settings: PageState) -> None:
+    def __init__(self, state: PageState) -> None:
         self._posted: queue.Queue[Callable[[], None]] = queue.Queue()
-        self.explorer, document = Explorer(settings, self._posted.put), Document()
+        self.explorer, document = Explorer(Store(state), self._posted.put), Document()
         document.add_root(self.explorer.layout.get_root(document))
         self._events: list[Any] = []
         document.on_change(lambda event: self._events.append(event))
-        (self.canvas,) = self.explorer.canvases.values()
+        (self.canvas,) = self.explorer.canvases
+        self.explorer.receive({"action": "address"})
         self._deliver()
 
     def edit(self, step: str) -> tuple[float, float]:
         """Return the seconds until the first full picture, and until the sharpest."""
         start = time.perf_counter()
-        self.explorer.controls.grid.receive({"key": "1.0-0.0", "step": step})
+        self.explorer.receive({"action": "step", "field": "1.0-0.0", "value": step})
         first, *_, last = self._deliver() * 2
         return first - start, last - start
 
@@ -65,7 +68,7 @@ def row(kind: str, layers: tuple[int, ...]) -> list[str]:
     """Return the figures for random machines of one architecture."""
     firsts, lasts, sizes = [], [], []
     for seed in range(SEEDS):
-        bench = Bench(PageState(drawn(layers, seed), kind))
+        bench = Bench(PageState(drawn(layers, seed), kind, "random"))
         for _ in range(EDITS):
             first, last = bench.edit("0.1")
             firsts.append(1000 * first)

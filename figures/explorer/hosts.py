@@ -1,7 +1,9 @@
 """The explorer in a server, for this computer alone, and in a notebook."""
 
 import asyncio
+import re
 import signal
+import socket
 from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
@@ -9,9 +11,11 @@ from typing import Any
 
 import panel as pn
 from panel.io.state import set_curdoc
+from tornado.web import RequestHandler
 from tornado.websocket import WebSocketClosedError
 
 from softdeep.figures.explorer.page.layout import Explorer
+from softdeep.figures.explorer.work.session import Store
 from softdeep.figures.explorer.work.state import PageState
 from softdeep.figures.explorer.work.worker import Post
 from softdeep.files import InputError, Numbers, remedy
@@ -21,6 +25,10 @@ from softdeep.regions import Machine
 _FIRST_PICTURE_SECONDS = 3
 _NOTEBOOK_HEIGHT = 700
 ADDRESS = "127.0.0.1"
+# Tried first, so that a bookmark and a colleague's link lead to the explorer.
+USUAL_PORT = 8646
+# Another name that leads here is a stranger's, whose page would then count as one of ours.
+_OWN_NAMES = (ADDRESS, "localhost")
 # Uploads arrive in base 64, so this lets through a file of 150 MB.
 _MAX_MESSAGE_BYTES = 205_000_000
 
@@ -53,7 +61,7 @@ class _Mailbox:
                 self._loop.call_soon_threadsafe(self.deliver)
 
 
-def in_server(settings: PageState) -> Explorer:
+def in_server(store: Store) -> Explorer:
     """Return the explorer for the browser tab that is being opened."""
     document: Any = pn.state.curdoc
 
@@ -66,18 +74,18 @@ def in_server(settings: PageState) -> Explorer:
             document.add_next_tick_callback(lambda: in_one_message(action))
 
     mailbox = _Mailbox(asyncio.get_running_loop(), schedule)
-    explorer = Explorer(settings, mailbox.post)
-    pn.state.onload(mailbox.open)
+    explorer = Explorer(store, mailbox.post)
+    explorer.on_shown = mailbox.open
     pn.state.on_session_destroyed(lambda _: explorer.session.close())
     return explorer
 
 
-def in_notebook(settings: PageState) -> Explorer:
+def in_notebook(start: PageState) -> Explorer:
     """Return an explorer for a cell's output."""
     try:
         loop = asyncio.get_running_loop()
-    except RuntimeError:  # In a plain script nothing is shown, so any thread will do.
-        return Explorer(settings, lambda action: action(), height=_NOTEBOOK_HEIGHT)
+    except RuntimeError:  # In a plain script nothing is shown, and so nothing is computed.
+        return Explorer(Store(start), lambda action: None, height=_NOTEBOOK_HEIGHT)
     pn.extension(inline=True)
 
     def push(action: Callable[[], None]) -> None:
@@ -85,27 +93,47 @@ def in_notebook(settings: PageState) -> Explorer:
         pn.io.push_notebook(explorer.layout)
 
     mailbox = _Mailbox(loop, push)
-    explorer = Explorer(settings, mailbox.post, height=_NOTEBOOK_HEIGHT)
-    explorer.controls.grid.on_shown = mailbox.open
+    explorer = Explorer(Store(start), mailbox.post, height=_NOTEBOOK_HEIGHT)
+    explorer.on_shown = mailbox.open
+    explorer.session.redraw()
     explorer.session.wait(_FIRST_PICTURE_SECONDS)
     mailbox.deliver()
     return explorer
 
 
+class _Stranger(RequestHandler):
+    def prepare(self) -> None:
+        self.set_status(403)
+        self.finish(f"The explorer answers only to {' and '.join(_OWN_NAMES)}.")
+
+
 def serve(
-    machine: Machine | None, data: Numbers, port: int, on_start: Callable[[str], None]
+    machine: Machine | None,
+    data: Numbers,
+    port: int,
+    on_start: Callable[[str], None],
+    name: str = "",
 ) -> None:
     """Serve until interrupted, on a free port if `port` is 0. `on_start` gets the address."""
-    asyncio.run(_serve(PageState.of(machine, data), port, on_start))
+    asyncio.run(_serve(Store(PageState.of(machine, data, name)), port, on_start))
 
 
-async def _serve(settings: PageState, port: int, on_start: Callable[[str], None]) -> None:
+def _free_port() -> int:
+    with suppress(OSError), socket.create_server((ADDRESS, USUAL_PORT)):
+        return USUAL_PORT
+    with socket.create_server((ADDRESS, 0)) as trial:
+        return int(trial.getsockname()[1])
+
+
+async def _serve(store: Store, port: int, on_start: Callable[[str], None]) -> None:
     interrupt = signal.getsignal(signal.SIGINT)
     try:
+        port = port or _free_port()
         server = pn.serve(
-            lambda: in_server(settings),
+            lambda: in_server(store),
             address=ADDRESS,
             port=port,
+            websocket_origin=[f"{name}:{port}" for name in _OWN_NAMES],
             title="softdeep explorer",
             show=False,
             start=False,
@@ -118,6 +146,8 @@ async def _serve(settings: PageState, port: int, on_start: Callable[[str], None]
         raise InputError(
             f"cannot serve on port {port}: {reason}", remedy("leave out {}", ("port", None))
         ) from None
+    other_names = f"(?!(?:{'|'.join(map(re.escape, _OWN_NAMES))})$).*"
+    server._tornado.add_handlers(other_names, [(".*", _Stranger)])
     # Panel's own handler would stop the loop mid-task; Ctrl-C should end this like any command.
     signal.signal(signal.SIGINT, interrupt)
     asyncio.get_running_loop().set_exception_handler(_unless_tab_closed)

@@ -1,35 +1,72 @@
-"""The explorer without a browser: its widgets are set, and its Bokeh sources are read."""
+"""The explorer without a browser: it gets a browser's messages, and its HTML and plots are read."""
 
-import json
+import base64
+import html
+import itertools
 import queue
 import re
 import threading
 import time
+from dataclasses import replace
 from fractions import Fraction
+from html.parser import HTMLParser
 
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
-from softdeep import figures, regions
+from softdeep import figures, learning, regions
 from softdeep.figures.explorer.page.layout import Explorer
-from softdeep.figures.explorer.work import exchange, session
-from softdeep.figures.explorer.work.exchange import read_upload, slice_from
-from softdeep.figures.explorer.work.state import PageState, drawn, resized
+from softdeep.figures.explorer.work import memory, searching, stages
+from softdeep.figures.explorer.work.edits import drawn, resized
+from softdeep.figures.explorer.work.exchange import read_upload
+from softdeep.figures.explorer.work.session import Store
+from softdeep.figures.explorer.work.slices import Slice
+from softdeep.figures.explorer.work.state import PageState
 from softdeep.figures.explorer.work.worker import Worker
+from softdeep.figures.plots.section import Section
+from softdeep.figures.plots.window import Window
 from softdeep.learning.data.loading import read_points
-from softdeep.regions import InputError, Machine
+from softdeep.regions import Box, InputError, Machine, TooLargeError
 
 from helpers import gaussian
 
 
-class Page:
-    """An explorer whose page's thread is the test's."""
+class Controls(HTMLParser):
+    """The attributes of each control, under its name or else its label."""
 
-    def __init__(self, machine, data=None):
-        self._posted = queue.Queue()
-        self.explorer = Explorer(PageState.of(machine, data), self._posted.put)
+    def __init__(self, text):
+        super().__init__()
+        self.found, self._button = {}, None
+        self.feed(text)
+
+    def handle_starttag(self, tag, attributes):
+        attributes = dict(attributes)
+        self._button = attributes if tag == "button" else None
+        if tag in ("input", "select") and attributes.get("type") != "range":
+            self.found[attributes["name"]] = attributes
+
+    def handle_data(self, text):
+        if self._button is not None:
+            self.found[text], self._button = self._button, None
+
+
+class Page:
+    """A tab whose page's thread is the test's."""
+
+    def __init__(self, machine=None, data=None, *, store=None, address=""):
+        self._posted, self._tokens, self.saved = queue.Queue(), itertools.count(), {}
+        self.store = store or Store(PageState.of(machine, data))
+        self.explorer = Explorer(self.store, self._posted.put)
+        self.explorer.actions._save = self.saved.__setitem__
         self.session = self.explorer.session
-        self.left, self.right = self.explorer.controls, self.explorer.picture
+        self.send("address", address)
+
+    def send(self, action, value="", **more):
+        token = str(next(self._tokens))
+        self.explorer.receive({"action": action, "value": value, "token": token, **more})
+        return self.until(lambda: self.explorer.layout.answered == token)
 
     def until(self, condition):
         deadline = time.monotonic() + 200
@@ -45,79 +82,166 @@ class Page:
         return self.until(lambda: self.session.wait(0) and self._posted.empty())
 
     @property
-    def canvas(self):
-        return self.explorer.canvases[self.session.settings.kind]
+    def controls(self):
+        parts = (getattr(self.explorer.layout, name) for name in ("top", "machine", "picture"))
+        return Controls("".join(parts)).found
+
+    def text(self, part):
+        bare = html.unescape(re.sub("<[^>]*>", " ", getattr(self.explorer.layout, part)))
+        return " ".join(bare.split())
+
+    def click(self, label):
+        button = self.controls[label]
+        assert "aria-disabled" not in button, button["title"]
+        return self.send(button["data-action"], button["value"])
+
+    def type(self, name, text, **more):
+        return self.send(self.controls[name]["data-action"], text, field=name, **more)
+
+    def upload(self, action, name, content):
+        return self.send(action, base64.b64encode(content).decode(), name=name).settled()
 
     def count(self):
-        return int(re.search(r": (\d+) region", self.settled().canvas.headline.value)[1])
+        return int(re.search(r": (\d+) region", self.settled().text("counts"))[1])
 
-    def type(self, key, text):
-        self.left.grid.receive({"key": key, "text": text})
+    def drawn(self, source, place=0):
+        return self.explorer.canvases[place].sources[source].data
 
-    def cell(self, key):
-        rows = json.loads(self.left.grid.component.table)["rows"]
-        return next(cell for row in rows for cell in row["cells"] if cell and cell["key"] == key)
+    def figure(self):
+        self.settled().send("file_format", "csv").click("Figure").settled()
+        return [line.split(",") for line in self.saved["figure.csv"].decode().splitlines()]
 
-    def choose(self, role, name):
-        menus = self.left.starts.layout.select(lambda part: role in part.css_classes)
-        menus[0].value = name
+
+class SlowCounts:
+    """Makes counts heavy: they give bounds at a time limit, and else wait for `gate` or a stop."""
+
+    def __init__(self, monkeypatch):
+        self.gate, self.calls, self._count = threading.Event(), [], regions.count_regions
+        self.gated = lambda domain: True
+        monkeypatch.setattr(regions, "count_regions", self)
+
+    def __call__(self, machine, domain="space", *, time_limit=None, stop=None):
+        count = self._count(machine, domain)
+        if time_limit is None:
+            self.calls.append(domain)
+            while not stop():
+                if self.gate.wait(0.01) and self.gated(domain):
+                    return count
+        return replace(count, lower=1, upper=count.upper + 1)
+
+
+# One state
 
 
 def test_an_edit_changes_the_count_and_undo_brings_it_back():
     page = Page(regions.gbm(2))
     assert page.count() == 4
-    assert "At most 4 (Proposition 4). Reached." in page.canvas.headline.value
-    page.type("2.0-1.0", "0")
-    assert page.count() == 3
-    assert page.canvas.sources["cells"].data["piece"] == ["= 0", "= −v", "= −3 v + 1"]
-    page.left.undo.clicks += 1
-    assert (page.count(), page.explorer.machine) == (4, regions.gbm(2))
+    assert re.search(r"sDBM of these sizes: 4 \(Proposition 4\), reached", page.text("counts"))
+    assert page.type("2.0-1.0", "0").count() == 3
+    assert page.drawn("cells")["piece"] == ["= 0", "= −v", "= −3 v + 1"]
+    assert "gBM(2), edited" in page.text("top")
+    assert (page.click("Undo").count(), page.explorer.machine) == (4, regions.gbm(2))
+    assert "edited" not in page.text("top")
+
+
+def test_undo_and_redo_step_through_every_change_and_every_control_follows():
+    page = Page()
+    changes = [
+        lambda: page.send("construction", "gBM(3)"),
+        lambda: page.click("Skip connections"),
+        lambda: page.click("Rescale to the box"),
+        lambda: page.type("1.0", "1"),
+        lambda: page.type("1.0", "2"),
+        lambda: page.type("temperature", "0.5"),
+        lambda: page.click("Box"),
+        lambda: page.type("layers", "3, 2"),
+        lambda: page.send("seed", "7", field="seed"),
+        lambda: page.type("slice", "3, 1"),
+        lambda: page.click("F̂ − F"),
+        lambda: page.click("Compare the three"),
+    ]
+
+    def shown():
+        seed = page.settled().click("Random").controls["seed"]["value"]
+        layout = page.click("Construction").explorer.layout
+        return seed, layout.machine, layout.picture, layout.counts, layout.notes, layout.address
+
+    seen = [shown()] + [change() and shown() for change in changes]
+    assert len(set(seen)) == len(seen)
+    assert [seed for seed, *_ in seen] == ["0", *[""] * 8, *"7777"]
+    assert "sDBM: 8 regions" in seen[1][3]
+    assert [page.click("Undo") and shown() for _ in changes] == seen[-2::-1]
+    assert page.controls["Undo"]["title"] == "There is nothing to undo."
+    assert [page.click("Redo") and shown() for _ in changes] == seen[1:]
+    assert "aria-disabled" in page.click("Undo").type("1.0", "9").controls["Redo"]
+
+
+def test_a_drag_is_one_step_and_a_change_of_nothing_or_of_the_view_is_none():
+    page = Page(regions.gbm(2))
+    for text in "123":
+        page.type("1.0", text, gesture="drag")
+    page.type("1.0", "3.0").click("sDBM").click("Show all").settled().click("Reset view")
+    assert page.click("Undo").explorer.machine == regions.gbm(2)
+    assert "aria-disabled" in page.controls["Undo"]
+
+
+def test_a_new_tab_takes_over_the_state_and_its_steps():
+    first = Page(regions.gbm(2)).type("2.0-1.0", "0").settled()
+    address = first.session.address
+    second = Page(store=first.store)
+    assert (second.count(), second.type("1.0", "9").session.address != address) == (3, True)
+    reloaded = Page(store=first.store, address=address)
+    assert reloaded.explorer.machine == first.explorer.machine
+    assert reloaded.click("Undo").explorer.machine == regions.gbm(2)
+
+
+def test_a_damaged_address_gets_a_message_and_changes_nothing():
+    page = Page(regions.gbm(2))
+    assert page.send("address", page.session.address[:-9]).count() == 4
+    assert "The address was not opened: it is damaged" in page.text("top")
 
 
 def test_typed_numbers_are_exact_and_a_float_machine_stays_one():
-    page = Page(regions.gbm(2))
-    page.type("1.0", "0.1")
-    page.left.grid.receive({"key": "1.0", "step": "0.1"})
+    page = Page(regions.gbm(2)).type("1.0", "0.1").send("step", "0.1", field="1.0")
     assert page.explorer.machine.biases[1][0] == Fraction(1, 5)
-    page = Page(gaussian((1, 2)))
-    page.type("1.1-0.0", "1/4")
-    page.type("1.0", "1e999")
+    page = Page(gaussian((1, 2))).type("1.1-0.0", "1/4").type("1.0", "1e999")
     assert not page.explorer.machine.exact
     assert page.explorer.machine.weights[1, 0][1, 0] == 0.25
-    assert "too large" in page.cell("1.0")["title"]
+    assert "too large" in page.controls["1.0"]["title"]
+
+
+@pytest.mark.parametrize("number", ["1.23456", "−7/3", "−2048", "0.000000001", "1/3" + "0" * 40])
+def test_a_cell_is_edited_in_full(number):
+    assert Page(regions.gbm(2)).type("1.0", number).controls["1.0"]["data-full"] == number
 
 
 def test_a_mistyped_value_stays_flagged_and_changes_nothing():
-    page = Page(regions.gbm(2))
-    page.type("1.0", "1,5")
-    page.type("2.0", "-3")
-    page.left.layers.box.value = "1, two"
-    page.left.temperature.box.value = "<i>"
-    assert (page.cell("1.0")["text"], page.cell("1.0")["wrong"]) == ("1,5", True)
-    assert "sizes such as" in page.left.layers.flag.value
-    assert "&lt;i&gt;" in page.left.temperature.flag.value
+    page = Page(regions.gbm(2)).type("1.0", "1,5").type("2.0", "-3")
+    page.type("layers", "2,3,x").type("temperature", "<i>")
+    assert (page.controls["1.0"]["value"], page.controls["1.0"]["aria-invalid"]) == ("1,5", "true")
+    assert "sizes such as" in page.text("machine")
+    assert "<i>" not in page.explorer.layout.machine
     assert page.explorer.machine == regions.gbm(2).replace(biases={2: [-3]})
-    page.type("1.0", "1.5")
-    assert not page.cell("1.0")["wrong"]
+    assert page.type("1.0", "1.5").controls["1.0"]["aria-invalid"] == "false"
+    assert page.send("escape", field="layers").controls["layers"]["value"] == "1, 1, 1"
+    assert page.controls["temperature"]["value"] == "<i>"
+    assert page.click("Undo").controls["temperature"]["value"] == "1"
 
 
 def test_kinds_hide_links_and_lose_none():
     machine = drawn((2, 3, 2), seed=1)
     page, w, b = Page(machine), machine.weights, machine.biases
     expected = {
-        "rbm": regions.rbm(np.vstack([w[1, 0], w[2, 0]]), b[0], np.concatenate(b[1:])),
-        "dbm": machine.replace(weights={(2, 0): None}),
-        "sdbm": machine,
+        "RBM": regions.rbm(np.vstack([w[1, 0], w[2, 0]]), b[0], np.concatenate(b[1:])),
+        "DBM": machine.replace(weights={(2, 0): None}),
+        "sDBM": machine,
     }
-    page.left.skips.value = False
-    assert page.explorer.machine == expected["dbm"]
-    assert page.cell("2.0-0.0")["off"]
-    page.left.kind.value = "rbm"
-    assert page.explorer.machine == expected["rbm"]
-    page.left.kind.value = "sdbm"
-    page.right.compare.value = True
-    for kind, canvas in page.settled().explorer.canvases.items():
-        assert f": {regions.count_regions(expected[kind]).value} regions" in canvas.headline.value
+    assert page.click("Skip connections").explorer.machine == expected["DBM"]
+    assert "disabled" in page.controls["2.0-0.0"]
+    assert page.click("RBM").explorer.machine == expected["RBM"]
+    counts = page.click("sDBM").click("Compare the three").settled().text("counts")
+    for kind, own in expected.items():
+        assert re.search(rf"\b{kind}: {regions.count_regions(own).value} regions", counts)
     assert len(page.explorer.canvases) == 3
 
 
@@ -129,11 +253,42 @@ def test_resizing_keeps_the_units_that_stay():
         resized(machine, (10_000, 10_000), seed=0)
 
 
+def test_constructions_and_the_atlas_open_under_their_names():
+    page = Page().send("construction", "a bundle of 2 gBM(3)")
+    assert (page.count(), "a bundle of 2 gBM(3)" in page.text("top")) == (64, True)
+    assert page.send("atlas", "DBM (1, 4, 2): 14 regions").count() == 14
+    assert (page.controls["DBM"]["aria-pressed"], page.controls["layers"]["value"]) == (
+        "true",
+        "1, 4, 2",
+    )
+
+
+def test_every_control_has_a_tooltip_and_a_greyed_one_says_why():
+    page = Page(drawn((3, 30), seed=0))
+    for tab in ("Random", "Construction", "Atlas"):
+        assert all(control["title"] for control in page.click(tab).controls.values())
+    page.session.close()
+    controls = Page(regions.rbm([[1]])).click("Cube").click("Construction").settled().controls
+    greyed = {name: one["title"] for name, one in controls.items() if "aria-disabled" in one}
+    assert greyed.keys() == {
+        "Redo",
+        "Certificate",
+        "Skip connections",
+        "Slice",
+        "Data",
+        "F",
+        "F̂ − F",
+    }
+    assert greyed["Certificate"].startswith("There is no certificate on the cube")
+
+
+# The picture
+
+
 def test_the_map_holds_the_machines_states_and_free_energy():
     machine = drawn((2, 3, 2), seed=0)
-    page = Page(machine)
-    page.left.temperature.box.value = "1/2"
-    cells, shading = page.settled().canvas.sources["cells"].data, page.canvas.shading.data
+    page = Page(machine).type("temperature", "1/2").settled()
+    cells, shading = page.drawn("cells"), page.explorer.canvases[0].shading.data
     assert len(cells["state"]) > 8
     for state, xs, ys in zip(cells["state"], cells["xs"], cells["ys"], strict=True):
         best = regions.hard_min_state(machine, [np.mean(xs), np.mean(ys)])
@@ -143,30 +298,48 @@ def test_the_map_holds_the_machines_states_and_free_energy():
     assert values[20, 100] == pytest.approx(regions.free_energy(machine.scale(2), v) / 2)
 
 
-def test_the_domain_changes_the_count_and_veils_the_rest():
+def test_the_domain_changes_the_count_and_veils_the_rest_also_in_the_figure():
     page = Page(regions.bundle(2, 2, rescaled=True), data=[[0.1, 0.1], [0.6, 0.1], [0.62, 0.1]])
-    for domain, count in (("box", 16), ("cube", 4), ("data", 2)):
-        page.right.domain.value = domain
-        assert page.count() == count
-        assert (page.canvas.sources["cells"].data["veil"] == 0).sum() == count
+    for domain, count in (("Box", 16), ("Cube", 4), ("Data", 2)):
+        assert page.click(domain).count() == count
+        veils = page.drawn("cells")["veil"]
+        assert (veils == 0).sum() == count
+        assert (
+            len({row[3] for row in page.figure() if row[2] == "not counted"}) == len(veils) - count
+        )
+        assert page.drawn("names")["name"] == []
 
 
-def test_a_slice_goes_through_the_chosen_rows():
-    machine, rows = drawn((4, 3), seed=0), np.vstack([np.eye(4, dtype=int), [1, 1, 1, 1]])
-    page = Page(machine, rows)
-    page.right.slice.box.value = "5, 1, 2"
-    page.right.domain.value = "slice"
-    assert page.count() == regions.count_regions(machine, regions.Plane(*rows[[4, 0, 1]])).value
-    shown = page.canvas.sources["points"].data
-    assert np.allclose(
-        np.column_stack([shown["x"], shown["y"]])[[4, 0, 1]], [[0, 0], [1, 0], [0, 1]]
+def test_a_slice_goes_through_the_chosen_rows_and_is_counted_named_and_fitted():
+    machine, rows = (
+        drawn((4, 3), seed=0),
+        np.vstack([np.eye(4, dtype=int), [1, 1, 1, 1], [0, 9, 0, 0]]),
     )
-    page.right.slice.box.value = "1, 6"
-    assert "from 1 to 5" in page.right.slice.flag.value
-    page.right.slice.box.value = "1, 5"
-    assert len(page.settled().canvas.sources["envelope"].data["x"]) >= 2
-    page.left.layers.box.value = "2, 3"
-    assert (page.count(), page.right.domain.value) == (7, "space")
+    page = Page(machine, rows).click("Space").type("slice", "5, 1, 2")
+    assert page.count() == regions.count_regions(machine, regions.Plane(*rows[[4, 0, 1]])).value
+    assert "on the plane through row 5, row 1 and row 2" in page.text("counts")
+    points, view = np.column_stack([*page.drawn("points").values()]), page.session.state.view
+    assert np.allclose(points[[4, 0, 1]], [[0, 0], [1, 0], [0, 1]])
+    assert ((view.low < points) & (points < view.high)).all()
+    assert page.drawn("names")["name"] == ["row 5", "row 1", "row 2"]
+    assert page.explorer.canvases[0].plot.xaxis.axis_label == "s: 0 at row 5, 1 at row 1"
+    assert "from 1 to 6" in page.type("slice", "1, 7").text("picture")
+    assert len(page.type("slice", "1, 5").settled().drawn("envelope")["x"]) >= 2
+    page.type("slice_how", "units").type("slice", "4, 2").settled()
+    assert [axis.axis_label for axis in page.explorer.canvases[0].plot.axis] == ["v₄", "v₂"]
+    assert page.type("layers", "2, 3").count() == 7
+    assert page.controls["Space"]["aria-pressed"] == "true"
+
+
+def test_anchors_that_are_images_are_shown_upright():
+    rows = np.eye(6, dtype=int)[[1, 2, 5]]
+    data = learning.Dataset("dots", rows, image_shape=(2, 3), pixel_order="columns")
+    page = Page(drawn((6, 2), seed=0), data).settled()
+    # Bokeh draws an image's first line at the bottom.
+    assert page.drawn("images")["image"][0].tolist() == [[1, 0, 0], [0, 0, 0]]
+    page.click("Figure").settled()
+    assert page.saved["figure.pdf"].startswith(b"%PDF")
+    assert Page(drawn((6, 2), seed=0), rows).settled().drawn("images")["image"] == []
 
 
 @pytest.mark.parametrize(
@@ -181,60 +354,16 @@ def test_a_slice_goes_through_the_chosen_rows():
 )
 def test_a_bad_slice_is_refused(how, text, reason):
     with pytest.raises(InputError, match=reason):
-        slice_from(how, text, 3, None)
+        Slice.of(how, text, 3, None)
 
 
-def test_constructions_and_the_atlas_open():
-    page = Page(None)
-    page.choose("construction", "a bundle of 2 gBM(3)")
-    assert page.count() == 64
-    page.choose("atlas", "DBM (1, 4, 2): 14 regions")
-    assert (page.count(), page.left.kind.value, page.left.layers.box.value) == (
-        14,
-        "dbm",
-        "1, 4, 2",
-    )
-
-
-def test_a_search_finds_more_regions(monkeypatch):
-    monkeypatch.setattr(session, "SEARCH_SECONDS", 200)
-    page = Page(drawn((1, 2, 2), seed=0))
-    assert page.count() < 10
-    page.session.search()
-    assert page.count() == 10
-    assert "No machine of this shape has more" in page.explorer.status_line.value
-
-
-def test_a_heavy_machine_shows_bounds_and_can_be_cancelled():
-    page = Page(drawn((2, 23, 23), seed=0))
-    page.until(lambda: "still counting" in page.canvas.headline.value)
-    page.session.cancel()
-    assert re.search(r"between \d+ and .* \(proven bounds\)", page.settled().canvas.headline.value)
-    assert "Cancelled" in page.canvas.headline.value
-    page.session.open(regions.gbm(3), "sdbm")
-    assert page.count() == 8
-
-
-def test_a_slow_redraw_takes_the_last_machines_results_away(monkeypatch):
-    page, gate = Page(regions.gbm(2)).settled(), threading.Event()
-    monkeypatch.setattr(session.stages, "redraw", lambda *_: gate.wait(200))
-    page.type("1.0", "5")
-    page.until(lambda: "Counting" in page.canvas.headline.value)
-    gate.set()
-    assert (len(page.canvas.sources["cells"].data["state"]), page.canvas.footnote.value) == (0, "")
-
-
-@pytest.mark.parametrize("layers", [(3, 450, 450), (2, 60, 60)])
-def test_a_machine_too_large_to_count_gets_a_picture_that_says_it_is_not_exact(layers):
-    page = Page(gaussian(layers))
-    page.until(lambda: "not exact" in page.canvas.footnote.value)
-    page.until(lambda: "mean-field upper bound" in page.canvas.footnote.value)
-    page.session.close()
-    n_cells = len(page.canvas.sources["cells"].data["xs"])
-    assert f"This picture is not exact: {n_cells:,} pieces found" in page.canvas.footnote.value
-    assert "(exact)" not in page.canvas.headline.value
-    if layers[0] == 2:
-        assert b"estimated regions" in exchange.figure_file(page.session.settings, "csv")[1]
+def test_show_all_shows_every_region_of_each_kind_or_says_why_not():
+    page = Page(drawn((2, 4, 4), seed=2)).click("Compare the three").settled()
+    assert "in view, of 37 on the plane" in page.text("notes")
+    page.click("Show all").settled()
+    assert [len(page.drawn("cells", place)["xs"]) for place in range(3)] == [37, 10, 32]
+    page = Page(regions.bundle(2, 8)).click("Show all").settled()
+    assert "Cannot show all: the sDBM has 65,536 regions" in page.text("top")
 
 
 @pytest.mark.parametrize(
@@ -249,11 +378,138 @@ def test_a_machine_too_large_to_count_gets_a_picture_that_says_it_is_not_exact(l
     ],
     ids=["no hidden", "zero", "many regions", "past floats", "far away", "extreme"],
 )
-def test_awkward_machines_get_a_count_and_a_picture_or_a_reason(machine):
+def test_awkward_machines_get_a_count_and_a_picture_or_a_reason(machine, monkeypatch):
+    monkeypatch.setattr(searching, "SEARCH_SECONDS", 0.2)
     page = Page(machine).settled()
-    assert f": {regions.count_regions(machine).value:,} region" in page.canvas.headline.value
-    assert "unexpected" not in page.explorer.status_line.value
-    assert page.canvas.footnote.value or page.canvas.excuse.text not in ("", "Working…")
+    assert f": {regions.count_regions(machine).value:,} region" in page.text("counts")
+    assert "Working" not in page.text("notes")
+    for label in (
+        "Show all",
+        "Figure",
+        "Search for more regions",
+        "Cube",
+        "Search for more regions",
+    ):
+        if "aria-disabled" not in page.controls[label]:
+            assert "unexpected" not in page.click(label).settled().text("top")
+
+
+# The search
+
+
+@pytest.mark.parametrize(
+    ("layers", "domain", "most"),
+    [
+        ((1, 2, 2), "Space", 10),
+        ((1, 2, 2), "Box", 10),
+        ((2, 1, 1, 1), "Cube", 4),
+        ((3, 1, 1, 1), "Box", 8),
+        ((3, 1, 1, 1), "Slice", 8),
+    ],
+)
+def test_a_search_finds_more_regions_on_the_domain_shown(layers, domain, most, monkeypatch):
+    monkeypatch.setattr(searching, "SEARCH_SECONDS", 200)
+    page = Page(drawn(layers, seed=0))
+    if domain == "Slice":
+        page.type("slice_how", "points").type("slice", "1,2,0 : 0,1,3 : 2,2,1")
+    before = page.click(domain).count()
+    assert before < most
+    assert page.click("Search for more regions").count() == most
+    assert regions.count_regions(page.explorer.machine, page.session.state.counted_on).value == most
+    assert f"up from {before}. No machine of this shape has more" in page.text("top")
+    view = page.session.state.view
+    assert max(map(abs, view.low + view.high)) < 30
+    if layers[0] == 1 or domain == "Slice":
+        assert len(page.drawn("cells")["state"]) == most
+
+
+@pytest.mark.parametrize("kind", ["DBM", "RBM"])
+def test_a_search_keeps_the_links_that_are_struck_out(kind, monkeypatch):
+    monkeypatch.setattr(searching, "SEARCH_SECONDS", 200)
+    machine = drawn((1, 2, 2), seed=0).replace(weights={(1, 0): [[0], [1]]})
+    page, struck = Page(machine).click(kind), {"DBM": (2, 0), "RBM": (2, 1)}[kind]
+    assert page.count() < page.click("Search for more regions").count()
+    assert (page.click("sDBM").explorer.machine.weights[struck] == machine.weights[struck]).all()
+
+
+# Heavy machines
+
+
+def test_a_cancelled_count_keeps_its_bounds_and_can_be_resumed(monkeypatch):
+    slow, page = SlowCounts(monkeypatch), Page(regions.gbm(3))
+    page.until(lambda: slow.calls and "Cancel" in page.controls)
+    assert "between 1 and 9 regions on the whole space (proven bounds; still" in page.text("counts")
+    assert "proven bounds; cancelled" in page.click("Cancel").settled().text("counts")
+    assert "Cancelled before the regions" in page.text("notes")
+    assert "aria-disabled" in page.controls["Figure"]
+    page.type("temperature", "2").until(lambda: "Resume" in page.settled().controls)
+    slow.gate.set()
+    assert page.click("Resume").count() == 8
+    assert "Resume" not in page.controls
+
+
+def test_a_change_of_display_repeats_no_slow_work(monkeypatch):
+    slow, machine = SlowCounts(monkeypatch), drawn((2, 3, 3), seed=0)
+    slow.gated = lambda domain: not isinstance(domain, Box)
+    page = Page(machine)
+    page.until(lambda: len(slow.calls) == 2)
+    page.click("F̂ − F").type("temperature", "2")
+    page.until(lambda: page.session.pictures[0].shading.temperature == 2)
+    slow.gate.set()
+    assert page.count() == 19
+    assert len(page.click("Show all").settled().drawn("cells")["xs"]) == 19
+    assert (page.click("Box").count(), page.click("Space").count()) == (3, 19)
+    assert [domain for domain in slow.calls if not isinstance(domain, Box)] == ["space", "box"]
+    assert len(slow.calls) == 3
+
+
+@settings(max_examples=25)
+@given(st.integers(1, 2), st.integers(0, 999), st.integers(-3, 2), st.integers(1, 4))
+def test_regions_cut_from_the_whole_count_are_those_counted_in_the_window(n, seed, low, size):
+    shape = regions.Architecture((n, 2, 2), "sdbm")
+    machine = regions.random_machine(shape, scale=2, integers=True, rng=seed)
+    kept = memory.Memory(machine)
+    kept.count(machine, "space", None, lambda: False)
+    window = Window.of(kept.section(machine, "space"), Box(low, low + size))
+    cut, counted = kept._cut(window), window.contents()
+    assert sorted(r.state for r in cut.regions) == sorted(r.state for r in counted.regions)
+    if n == 2:
+        exact = {
+            r.state: cell for r, cell in zip(counted.regions, counted.count.cells, strict=True)
+        }
+        for region, corners in zip(cut.regions, cut.tiles.polygons, strict=True):
+            expected = np.array(exact[region.state].vertices, float)
+            assert sorted(corners.tolist()) == sorted(expected.tolist())
+
+
+def test_a_slow_redraw_takes_the_last_machines_results_away(monkeypatch):
+    page, gate = Page(regions.gbm(2)).settled(), threading.Event()
+    monkeypatch.setattr(stages, "redraw", lambda *_: gate.wait(200))
+    assert "outdated" in page.type("1.0", "5").explorer.layout.counts
+    assert "aria-disabled" in page.controls["Figure"]
+    page.until(lambda: page.text("counts") == "sDBM: counting…")
+    gate.set()
+    assert len(page.drawn("cells")["state"]) == 0
+
+
+@pytest.mark.parametrize("layers", [(3, 32, 32), (2, 32, 32)])
+def test_a_machine_too_large_to_count_gets_a_picture_that_says_it_is_not_exact(layers, monkeypatch):
+    def refuse(*_, **__):
+        raise TooLargeError("it is refused")
+
+    def only_rounded(machine, along, *, rounded=False, of=Section.of):
+        return of(machine, along, rounded=rounded) if rounded or along == "space" else refuse()
+
+    monkeypatch.setattr(regions, "count_regions", refuse)
+    monkeypatch.setattr(Section, "of", only_rounded)
+    monkeypatch.setattr(memory, "MAX_REGIONS", 300)
+    monkeypatch.setattr(stages, "MAX_REGIONS", 300)
+    page = Page(gaussian(layers)).settled()
+    assert "mean-field upper bound" in page.text("notes")
+    n_cells = len(page.drawn("cells")["xs"])
+    assert f"This picture is not exact: {n_cells:,} pieces found" in page.text("notes")
+    assert re.search("sDBM: not counted .* Too large to count: it is refused", page.text("counts"))
+    assert "estimated regions" in {row[2] for row in page.figure()}
 
 
 def test_only_the_latest_job_runs_and_is_shown():
@@ -280,17 +536,23 @@ def test_only_the_latest_job_runs_and_is_shown():
     assert (ran, shown) == ([0, 3], [3])
 
 
+# Files
+
+
 def test_downloads_are_of_the_machine_that_is_shown(tmp_path):
-    page = Page(regions.bundle(2, 2, rescaled=True))
-    page.left.kind.value, page.right.domain.value = "dbm", "box"
-    settings = page.settled().session.settings
-    for name, content in (exchange.machine_file(settings), exchange.certificate_file(settings)):
+    page = Page(regions.bundle(2, 2, rescaled=True)).click("DBM").click("Box")
+    page.click("Machine").click("Certificate").settled()
+    for name, content in page.saved.items():
         (tmp_path / name).write_bytes(content)
     assert regions.load(tmp_path / "machine.json") == page.explorer.machine
     assert regions.check_certificate(tmp_path / "certificate.json").count == page.count() == 4
-    numbers = exchange.figure_file(settings, "csv")[1].decode().splitlines()
-    drawn_states = {line.split(",")[4] for line in numbers if ",regions," in line}
-    assert drawn_states == set(page.canvas.sources["cells"].data["state"])
+    drawn_states = {row[4] for row in page.figure() if row[2] == "regions"}
+    assert drawn_states == set(page.drawn("cells")["state"])
+
+
+@pytest.mark.parametrize("action", ["machine_file", "data_file"])
+def test_an_empty_file_gets_a_message(action):
+    assert "<b>.csv: the file is empty" in Page().upload(action, "<b>.csv", b"").text("top")
 
 
 def test_an_uploads_errors_name_the_upload():

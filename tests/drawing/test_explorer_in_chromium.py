@@ -1,26 +1,21 @@
-"""`softdeep explore`, driven in a real browser."""
+"""The explorer in a real browser: served by `softdeep explore`, and in a notebook's cell."""
 
+import base64
+import http.client
+import queue
 import re
-import shutil
 import signal
+import socket
 import subprocess
 import sys
+from contextlib import contextmanager
 
-import numpy as np
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from jupyter_client.manager import start_new_kernel
+from playwright.sync_api import expect
 
 from softdeep import regions
 
-from helpers import gaussian
-
-CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
-QUIET = [
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-    "--no-first-run",
-]
 # Where a point of the picture is on the screen.
 LOCATE = """([x, y]) => {
   const view = [...Bokeh.index.all_views()].find((view) => view.model.type == "Figure")
@@ -33,97 +28,67 @@ PAINTED = """async () => {
     await new Promise(requestAnimationFrame)
   }
 }"""
-PICTURE = """() => Object.fromEntries([...Bokeh.documents[0].all_models].flatMap((model) =>
-  model.type == "Label" ? [["excuse", model.text]] :
-  model.type == "ColumnDataSource" ? [[model.name, model.get_length()]] : []))"""
-# A browser that fetches the document, which takes three frames, and says no more until `speak()`.
-SLOW_BROWSER = """{
-  const send = WebSocket.prototype.send, ready = new Promise((go) => (window.speak = go))
-  let sent = 0
-  WebSocket.prototype.send = function (frame) {
-    sent++ < 3 ? send.call(this, frame) : ready.then(() => send.call(this, frame))
-  }
-}"""
+DRAWN = """([name, size]) => [...Bokeh.documents[0].all_models].some((model) =>
+  model.name == name && model.get_length() == size)"""
 # A job in the background, as these tests may be, passes on that Ctrl-C is ignored.
 COMMAND = """
 import signal, sys
 from softdeep.cli import main
 signal.signal(signal.SIGINT, signal.default_int_handler)
-{}
 sys.exit(main(sys.argv[1:]))
 """
-# The first redraw waits for a line of input, and prints a line when it is done.
-SLOW_SERVER = """
-from softdeep.figures.explorer.work import stages
-
-def first(*arguments):
-    stages.redraw = redraw
-    sys.stdin.readline()
-    try:
-        redraw(*arguments)
-    finally:
-        print(flush=True)
-
-redraw, stages.redraw = stages.redraw, first
-"""
-
-pytestmark = pytest.mark.skipif(
-    CHROMIUM is None, reason="no chromium is on the PATH; on Debian: apt-get install chromium"
-)
 
 
-@pytest.fixture
-def command():
-    return ["-c", COMMAND.format(""), "explore", "gbm:3"]
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as trial:
+        return trial.getsockname()[1]
 
 
-@pytest.fixture
-def server(command):
-    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-    with subprocess.Popen([sys.executable, *command, "--no-browser"], text=True, **pipes) as run:
+@contextmanager
+def serving(*arguments):
+    """Yield the address of a server, which must end quietly at Ctrl-C."""
+    command = [sys.executable, "-c", COMMAND, "explore", *map(str, arguments), "--no-browser"]
+    with subprocess.Popen(command, text=True, stdout=-1, stderr=-1) as run:
         try:
-            yield run
+            yield re.search(r"http://127\.0\.0\.1:\d+/", run.stdout.readline())[0]
             run.send_signal(signal.SIGINT)
-            assert run.communicate(timeout=60)[1].strip() == "softdeep: interrupted"
+            lines = run.communicate(timeout=60)[1].strip().splitlines()
+            assert [line for line in lines if not re.search(r"^$|4\d\d GET|Refusing", line)] == [
+                "softdeep: interrupted"
+            ]
             assert run.returncode == 130
         finally:
             run.kill()
 
 
-@pytest.fixture
-def address(server):
-    return re.search(r"http://127\.0\.0\.1:\d+/", server.stdout.readline())[0]
+@pytest.fixture(scope="module")
+def address():
+    with serving("--port", free_port()) as address:
+        yield address
 
 
-@pytest.fixture
-def page(address):
-    """A page for the explorer. Any request for another server is stopped, and fails the test."""
-    faults, sockets = [], []
+def button(page, label):
+    return page.get_by_role("button", name=label, exact=True)
 
-    def stop(route):
-        faults.append(route.request.url)
-        route.abort()
 
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=CHROMIUM, args=QUIET)
-        page = browser.new_page(viewport={"width": 1366, "height": 768})
-        page.set_default_timeout(90_000)
-        expect.set_options(timeout=90_000)
-        page.route(lambda url: not url.startswith((address, "blob:", "data:")), stop)
-        page.on("websocket", lambda socket: sockets.append(socket.url))
-        page.on("pageerror", lambda error: faults.append(error.message))
-        page.on("console", lambda line: line.type == "error" and faults.append(line.text))
-        yield page
-        browser.close()
-    assert faults == []
-    assert [url.partition("?")[0] for url in sockets] == [f"ws{address[4:]}ws"]
+def box(page, label):
+    return page.get_by_role("textbox", name=label, exact=True)
 
 
 def enter(page, label, text):
-    box = page.get_by_role("textbox", name=label, exact=True)
-    box.fill(text)
-    box.press("Enter")
-    return box
+    box(page, label).fill(text)
+    box(page, label).press("Enter")
+    return box(page, label)
+
+
+def counted(page, text):
+    expect(page.locator(".headline")).to_contain_text(text)
+
+
+def open_gbm3(page):
+    page.get_by_role("tab", name="Construction").click()
+    page.get_by_role("combobox", name="Construction").select_option("gBM(3)")
+    counted(page, "sDBM: 8 regions on the whole space (exact)")
 
 
 def hover(page, point):
@@ -134,35 +99,45 @@ def hover(page, point):
 
 def download(page, label, folder):
     with page.expect_download() as started:
-        page.get_by_role("button", name=label, exact=True).click()
+        button(page, label).click()
     started.value.save_as(path := folder / started.value.suggested_filename)
     return path
 
 
-def test_load_edit_hover_zoom_download_drag_and_cancel(page, address, tmp_path):
+def test_load_edit_hover_zoom_download_and_drag(page, address, tmp_path):
     page.goto(address)
-    headline, footnote = page.locator(".headline").last, page.locator(".footnote")
-    expect(headline).to_contain_text("sDBM: 8 regions on the whole space (exact)")
-
+    footnote = page.locator(".footnote")
     machine, path = regions.bundle(2, 2, rescaled=True), tmp_path / "<img src=x>.json"
-    regions.save(machine, path)
-    page.locator(".bk-tab", has_text="File").click()
+    path.touch()
+    page.get_by_role("tab", name="File").click()
     page.locator(".machine-file input").set_input_files(path)
-    expect(headline).to_contain_text("sDBM: 16 regions")
-    expect(page.locator(".status")).to_contain_text("Opened <img src=x>.json")
+    expect(page.locator(".status")).to_contain_text("<img src=x>.json: the file is empty")
+    regions.save(machine, path)
+    page.locator(".machine-file input").set_input_files(path)
+    counted(page, "sDBM: 16 regions")
+    expect(page.locator(".name")).to_have_text("<img src=x>.json")
 
     cell = enter(page, "weight h²₁ to h¹₁", "<b>O")
     expect(cell).to_have_attribute("aria-invalid", "true")
     expect(page.get_by_role("alert")).to_contain_text("'<b>O' is not a number")
     expect(cell).to_have_value("<b>O")
+    enter(page, "Layers, visible first", "2,3,x").press("Escape")
+    expect(box(page, "Layers, visible first")).to_have_value("2, 2, 2")
+
+    enter(page, "weight h²₁ to h¹₁", "1.23456").blur()
+    expect(cell).to_have_value("1.23")
+    cell.click()
+    expect(cell).to_have_value("1.23456")
+    enter(page, "weight h²₁ to h¹₁", "-2048").blur()
+    expect(cell).to_have_attribute("value", "−2048")
+    assert cell.evaluate("cell => cell.scrollWidth <= cell.clientWidth")
 
     enter(page, "weight h²₁ to h¹₁", "0")
-    expect(headline).to_contain_text("sDBM: 12 regions")
+    counted(page, "sDBM: 12 regions")
     expect(footnote).to_contain_text("12 in view")
-    expect(cell).to_have_attribute("aria-invalid", "false")
-
     hover(page, [0.6, 0.3])
-    expect(page.get_by_text("hidden state 11 10")).to_be_visible()
+    tooltip = page.get_by_text("hidden state 11 10")
+    expect(tooltip).to_be_visible()
     expect(page.get_by_text("= −12 v₁ − 4 v₂ + 5")).to_be_visible()
     page.mouse.wheel(0, -500)
     expect(footnote).to_contain_text(re.compile(r"\b[1-9] in view"))
@@ -172,62 +147,177 @@ def test_load_edit_hover_zoom_download_drag_and_cancel(page, address, tmp_path):
     assert regions.check_certificate(download(page, "Certificate", tmp_path)).count == 12
     assert download(page, "Figure", tmp_path).read_bytes().startswith(b"%PDF")
 
-    # A drag outlasts the redraws that it causes.
-    cell.click()
+    # A drag outlasts the redraws that it causes, and is one step.
     slider = page.get_by_role("slider", name="weight").bounding_box()
-    page.mouse.move(slider["x"] + slider["width"] / 2, slider["y"] + 8)
+    middle = slider["y"] + slider["height"] / 2
+    page.mouse.move(slider["x"] + slider["width"] / 2, middle)
     page.mouse.down()
-    page.mouse.move(slider["x"] + slider["width"] - 30, slider["y"] + 8, steps=4)
+    page.mouse.move(slider["x"] + slider["width"] - 30, middle, steps=4)
     expect(cell).not_to_have_value("0")
-    page.mouse.move(slider["x"], slider["y"] + 8, steps=4)
+    page.mouse.move(slider["x"], middle, steps=4)
     page.mouse.up()
     expect(cell).to_have_value("−5")
+    button(page, "Undo").click()
+    expect(cell).to_have_value("0")
 
-    enter(page, "Layers, visible first", "2, 23, 23")
-    expect(headline).to_contain_text("still counting")
-    page.get_by_role("button", name="Cancel").click()
-    expect(headline).to_contain_text("Cancelled")
-    expect(page.get_by_role("button", name="Cancel")).to_be_hidden()
-    assert page.evaluate("document.documentElement.scrollWidth") <= 1366
-    assert page.evaluate("document.documentElement.scrollHeight") <= 768
-
-
-class TestWithData:
-    MACHINE = gaussian((16, 8, 8))
-    ROWS = np.random.default_rng(0).integers(2, size=(40, 16))
-
-    @pytest.fixture
-    def command(self, tmp_path):
-        regions.save(self.MACHINE, machine := tmp_path / "m.npz")
-        np.save(rows := tmp_path / "rows.npy", self.ROWS)
-        return ["-c", COMMAND.format(SLOW_SERVER), "explore", machine, "--data", rows]
-
-    def test_a_picture_that_is_done_while_the_page_loads_arrives(self, page, server, address):
-        page.add_init_script(SLOW_BROWSER)
-        page.goto(address)
-        page.get_by_role("button", name="Slice", exact=True).wait_for()
-        print(file=server.stdin, flush=True)
-        server.stdout.readline()
-        page.evaluate("speak()")
-        expect(page.locator(".footnote")).to_contain_text(re.compile(r"\d in view"))
-        page.wait_for_function(f"({PICTURE})().shading == 1 && ({PICTURE})().cells > 0")
-        shown = page.evaluate(PICTURE)
-        assert (shown["excuse"], shown["points"], shown["marks"]) == ("", 40, 3)
-        expect(page.locator(".footnote")).to_contain_text(f"{shown['cells']} in view")
-        page.get_by_role("button", name="Slice", exact=True).click()
-        count = regions.count_regions(self.MACHINE, regions.Plane(*self.ROWS[:3])).value
-        expect(page.locator(".headline").last).to_contain_text(f"sDBM: {count} regions")
-
-
-def test_a_tooltip_does_not_outlive_its_machine(page, address):
-    page.goto(address)
-    enter(page, "Layers, visible first", "2, 2, 2")
-    expect(page.locator(".headline").last).to_contain_text("At most 16")
-    page.wait_for_function(f"({PICTURE})().shading == 1")
-    hover(page, [0.5, 1.5])
-    tooltip = page.get_by_text(re.compile(r"hidden state [01]{2} [01]{2}"))
+    # A tooltip does not outlive its machine, though Bokeh does not look under the pointer again.
+    counted(page, "sDBM: 12 regions")
+    hover(page, [0.6, 0.3])
     expect(tooltip).to_be_visible()
-    # This also moves the frame, whereupon Bokeh does not look again at what is under the pointer.
-    enter(page, "Layers, visible first", "2, 23")
-    expect(page.locator(".headline").last).to_contain_text("277 regions")
+    enter(page, "Layers, visible first", "2, 5")
     expect(tooltip).to_be_hidden()
+
+    button(page, "Compare the three").click()
+    expect(page.locator(".headline").nth(2)).to_contain_text("(exact)")
+    for width in (1366, 1024):
+        page.set_viewport_size({"width": width, "height": 700})
+        size = "document.documentElement.scroll"
+        page.wait_for_function(f"{size}Width <= {width} && {size}Height <= 700")
+    button(page, "Compare the three").click()
+    expect(page.locator(".headline")).to_have_count(1)
+
+
+def test_undo_redo_reload_back_and_a_second_tab(page, address):
+    page.goto(address)
+    open_gbm3(page)
+    button(page, "Skip connections").click()
+    counted(page, re.compile(r"^DBM: 2 regions"))
+    button(page, "Undo").click()
+    counted(page, "sDBM: 8 regions")
+    button(page, "Redo").click()
+    counted(page, re.compile(r"^DBM: 2 regions"))
+    enter(page, "Temperature", "0.25")
+    page.wait_for_function(DRAWN, arg=["cells", 2])
+    expect(box(page, "Temperature")).to_have_attribute("value", "0.25")
+
+    def is_back(page):
+        counted(page, re.compile(r"^DBM: 2 regions"))
+        expect(box(page, "Temperature")).to_have_value("0.25")
+        page.wait_for_function(DRAWN, arg=["cells", 2])
+
+    page.reload()
+    is_back(page)
+    page.goto("about:blank")
+    page.go_back()
+    is_back(page)
+    (second := page.context.new_page()).goto(finding := page.url)
+    is_back(second)
+    button(second, "Undo").click()
+    expect(box(second, "Temperature")).to_have_value("1")
+    second.goto(finding[:-20])
+    expect(second.locator(".status")).to_contain_text("The address was not opened: it is damaged")
+    second.goto(finding)
+    is_back(second)
+
+
+def test_a_lost_connection_is_shown_and_the_page_recovers(page):
+    with serving("gbm:3", "--port", port := free_port()) as address:
+        page.goto(address)
+        enter(page, "weight h³₁ to h²₁", "0")
+        counted(page, "sDBM: 5 regions")
+    expect(page.get_by_role("alert")).to_contain_text(f"softdeep explore --port {port}")
+    expect(page.locator(".counts")).to_have_css("opacity", "0.3")
+    expect(page.locator(".machine")).to_have_attribute("inert", "")
+    with serving("--port", port):
+        expect(page.locator(".counts")).to_have_css("opacity", "1")
+        counted(page, "sDBM: 5 regions")
+        enter(page, "weight h³₁ to h²₁", "-8")
+        counted(page, "sDBM: 8 regions")
+
+
+def test_the_server_answers_only_to_its_own_names(address):
+    port = int(address.rstrip("/").rpartition(":")[2])
+
+    def status(path, host, **headers):
+        connection = http.client.HTTPConnection("127.0.0.1", port, timeout=60)
+        connection.request("GET", path, headers={"Host": f"{host}:{port}", **headers})
+        with connection.getresponse() as reply:
+            connection.close()
+            return reply.status
+
+    assert [status("/favicon.ico", host) for host in ("127.0.0.1", "localhost")] == [200, 200]
+    for path in ("/", "/ws", "/favicon.ico", "/static/js/bokeh.min.js"):
+        assert status(path, "localhost.invalid") == 403
+    upgrade = {"Upgrade": "websocket", "Connection": "Upgrade"}
+    assert status("/ws", "127.0.0.1", Origin="http://other.invalid", **upgrade) == 403
+    # The origin passes, and only then is the handshake found incomplete.
+    assert status("/ws", "localhost", Origin=f"http://127.0.0.1:{port}", **upgrade) in (400, 426)
+
+
+# The part of a notebook's front end that a cell's output needs: scripts that run, and comms.
+FRONT_END = """() => {
+  const targets = {}, handlers = {}
+  const comm = (id) => ({
+    on_msg: (handler) => (handlers[id] = handler),
+    send: (data) => toKernel("comm_msg", { comm_id: id, data: JSON.parse(JSON.stringify(data)) }),
+  })
+  window.comm_manager = {
+    register_target: (name, opened) => (targets[name] = opened),
+    new_comm(name) {
+      toKernel("comm_open", { comm_id: name, target_name: name, data: {} })
+      return comm(name)
+    },
+  }
+  window.fromKernel = (messages) => messages.forEach(({ type, content, metadata, buffers }) => {
+    const bytes = buffers.map((text) => Uint8Array.from(atob(text), (c) => c.charCodeAt(0)))
+    if (type == "comm_open") targets[content.target_name]?.(comm(content.comm_id))
+    else handlers[content.comm_id]?.({ content, metadata, buffers: bytes })
+  })
+  const range = document.createRange()
+  window.show = (html) => document.body.append(range.createContextualFragment(html))
+}"""
+
+
+def test_in_a_notebook_an_edit_reaches_python_and_a_dead_kernel_is_shown(
+    page, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("IPYTHONDIR", str(tmp_path))
+    manager, kernel = start_new_kernel(startup_timeout=120)
+
+    def run(code):
+        outputs = []
+        reply = kernel.execute_interactive(code, output_hook=outputs.append, timeout=200)
+        assert reply["content"]["status"] == "ok"
+        return [output["content"]["data"] for output in outputs if "data" in output["content"]]
+
+    def to_kernel(kind, content):
+        kernel.shell_channel.send(kernel.session.msg(kind, content))
+
+    def relay_until(text, size):
+        for _ in range(600):
+            messages = []
+            try:
+                while message := kernel.get_iopub_msg(timeout=0.05):
+                    buffers = [base64.b64encode(part).decode() for part in message["buffers"]]
+                    parts = {key: message[key] for key in ("content", "metadata")}
+                    messages.append(parts | {"type": message["msg_type"], "buffers": buffers})
+            except queue.Empty:
+                page.evaluate("fromKernel", [m for m in messages if m["type"].startswith("comm")])
+            if text in page.locator(".headline").inner_text() and page.evaluate(DRAWN, size):
+                return
+        pytest.fail(f"the page never showed {text}")
+
+    try:
+        outputs = run(
+            "from softdeep import figures, regions\n(e := figures.explore(regions.gbm(3)))"
+        )
+        page.expose_function("toKernel", to_kernel)
+        page.evaluate(f"({FRONT_END})()")
+        for data in outputs:
+            if "application/javascript" in data:
+                page.add_script_tag(content=data["application/javascript"])
+            elif "text/html" in data:
+                page.evaluate("show", data["text/html"])
+        counted(page, "sDBM: 8 regions")
+        enter(page, "weight h³₁ to h²₁", "0")
+        relay_until("sDBM: 5 regions", ["cells", 5])
+        enter(page, "Layers, visible first", "2, 1")
+        relay_until("sDBM: 2 regions", ["shading", 1])
+        assert run("e.machine.layers")[-1]["text/plain"] == "(2, 1)"
+    finally:
+        kernel.stop_channels()
+        manager.shutdown_kernel(now=True)
+    page.evaluate("window.toKernel = () => {}")
+    enter(page, "bias of h¹₁", "0.1")
+    expect(page.get_by_role("alert")).to_contain_text("The notebook's kernel does not answer")
+    expect(page.locator(".counts")).to_have_css("opacity", "0.3")

@@ -1,1 +1,1 @@
-"""The explorer's widgets and pictures."""
+"""The page: HTML rendered from a session, the actions of its controls, and the Bokeh pictures."""

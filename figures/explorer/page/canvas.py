@@ -1,14 +1,14 @@
-"""One Bokeh picture, with the count above it."""
+"""One Bokeh plot, which follows a `Picture`."""
 
 import textwrap
 from collections.abc import Callable
-from html import escape
 from typing import Any
 
 import numpy as np
-import panel as pn
 from bokeh.events import RangesUpdate
 from bokeh.models import (
+    BasicTicker,
+    BasicTickFormatter,
     ColorBar,
     ColumnDataSource,
     CustomJS,
@@ -17,27 +17,27 @@ from bokeh.models import (
     LinearColorMapper,
     Node,
     Range1d,
+    Title,
 )
 from bokeh.plotting import figure
 from matplotlib.colors import to_hex
 from scipy import ndimage
 
-from softdeep.figures.explorer.page.widgets import text_pane
-from softdeep.figures.explorer.work.shapes import Blank, Columns, Counted, Outline, Shading
+from softdeep.figures.explorer.work.shapes import Columns, Outline, Picture, Shading
 from softdeep.figures.plots.envelope import height_range
 from softdeep.figures.style import BLUE, COLOUR_MAP, GREY, INK, SKY, VERMILION
-from softdeep.regions.counting import count_phrase, domain_text
-from softdeep.regions.display import KIND_NAMES, count_text
-from softdeep.regions.extremes import printed_bound
 
 _SMOOTHED_PIXELS = 160
+_IMAGE_PIXELS = 56
 _COLUMNS = {
     "cells": ("xs", "ys", "x0", "x1", "tint", "veil", "state", "piece"),
     "lines": ("x0", "y0", "x1", "y1"),
     "envelope": ("x", "y"),
     "box": ("x", "y"),
     "points": ("x", "y"),
-    "marks": ("x", "y", "name"),
+    "marks": ("x", "y"),
+    "names": ("x", "y", "name"),
+    "images": ("x", "y", "image"),
     "shading": ("x", "y", "dw", "dh", "values"),
 }
 _TOOLTIP = """<div style="max-width: 300px; overflow-wrap: anywhere; font-size: 13px">
@@ -57,20 +57,17 @@ class Canvas:
             name: ColumnDataSource(_empty(name), name=name, syncable=False) for name in _COLUMNS
         }
         self.shading = self.sources.pop("shading")
-        self._notes = {"regions": "", "F": ""}
+        self._shown = Picture()
         self._unsent: dict[ColumnDataSource, Columns] = {}
-        self._is_outlined = False
-        self.outdated = {"count", "picture"}
-        self._heights: tuple[float, ...] = ()
         self.plot = figure(
             x_range=ranges[0],
             y_range=Range1d() if self._flat else ranges[1],
             tools="xpan,xwheel_zoom" if self._flat else "pan,box_zoom,wheel_zoom",
             active_scroll="xwheel_zoom" if self._flat else "wheel_zoom",
-            toolbar_location=None if narrow else "right",
+            toolbar_location=None if narrow else "above",
             sizing_mode="stretch_both",
-            min_border_left=48,
-            min_border_right=12,
+            min_border_left=36 if narrow else 48,
+            min_border_right=12 if narrow or self._flat else 76,
             background_fill_color="white" if self._flat else "#e9edf1",
         )
         self.plot.toolbar.logo, self.plot.grid.visible = None, False
@@ -95,20 +92,21 @@ class Canvas:
             text_line_height=1.3,
         )
         self.plot.add_layout(self.excuse)
-        self.headline = text_pane("headline", min_height=100 if narrow else 50)
-        self.headline.css_classes = ["headline", *["narrow"] * narrow]
-        self.footnote = text_pane("footnote", min_height=36 if narrow else 18)
-        picture = pn.pane.Bokeh(self.plot, sizing_mode="stretch_both", margin=0)
-        self.layout = pn.Column(self.headline, picture, self.footnote, sizing_mode="stretch_both")
-        self.layout.max_height = 560 if narrow else None
+        self.plot.axis.axis_label_text_font_style = "normal"
 
     def _add_map(self) -> Any:
         plot, sources = self.plot, self.sources
         self._colours = LinearColorMapper([to_hex(COLOUR_MAP(i)) for i in range(COLOUR_MAP.N)])
         plot.image("values", "x", "y", "dw", "dh", source=self.shading, color_mapper=self._colours)
-        self._bar = ColorBar(color_mapper=self._colours, title="F", padding=4, visible=False)
+        self._bar = ColorBar(color_mapper=self._colours, padding=4, visible=False)
         self._bar.update(**{"height" if self._narrow else "width": 12})
+        self._bar.ticker = BasicTicker(desired_num_ticks=3 if self._narrow else 6)
+        self._bar.formatter = BasicTickFormatter(precision=1)
         plot.add_layout(self._bar, "below" if self._narrow else "right")
+        # The bar's own title would stand on its side, between it and the picture.
+        self._bar_name = plot.title = Title(text_font_style="normal", text_color="#555")
+        if self._narrow:
+            plot.title_location, self._bar_name.align = "below", "center"
         plot.segment(source=sources["lines"], color=INK, line_width=0.4, line_alpha=0.7)
         cells = plot.patches(
             source=sources["cells"],
@@ -154,24 +152,45 @@ class Canvas:
             line_color="white",
             line_width=0.5,
         )
+        side = _IMAGE_PIXELS // (1 + self._narrow)
+        greys = LinearColorMapper([to_hex(str(1 - i / 63)) for i in range(64)], low=0, high=1)
+        plot.image(
+            source=self.sources["images"],
+            color_mapper=greys,
+            anchor="top_right",
+            dw=side,
+            dh=side,
+            dw_units="screen",
+            dh_units="screen",
+        )
         plot.scatter(source=marks, size=10, fill_color="white", line_color=INK, line_width=1.5)
         backing = {"background_fill_color": "white", "background_fill_alpha": 0.85, "padding": 2}
+        offset = {"x_offset": 8, "y_offset": -6}
         plot.text(
-            text="name", source=marks, x_offset=8, y_offset=-6, text_font_size="14px", **backing
+            text="name", source=self.sources["names"], text_font_size="14px", **offset, **backing
         )
 
-    def show(self, result: Counted | Outline | Shading | Blank) -> None:
-        """Put a result's words and scales on the page, and keep its data for `flush`."""
-        self.outdated -= {"count" if isinstance(result, Counted) else "picture"}
-        if isinstance(result, Counted):
-            self.headline.value = headline(result)
-            return
-        self._notes["F" if isinstance(result, Shading) else "regions"] = result.note
-        if isinstance(result, Shading):
-            self._unsent[self.shading] = self._shaded(result)
-        else:
-            self._unsent |= self._outlined(result if isinstance(result, Outline) else None)
-        self._annotate(is_shaded=bool(len(self._unsent.get(self.shading, self.shading.data)["x"])))
+    def show(self, picture: Picture, notes: list[str]) -> None:
+        """Put a picture's scales on the page, and keep what is new of its data for `flush`."""
+        before, self._shown, outline = self._shown, picture, picture.outline
+        is_new_outline, is_new_f = (
+            outline is not before.outline,
+            picture.shading is not before.shading,
+        )
+        if is_new_outline:
+            self._unsent |= self._outlined(outline)
+        if is_new_f:
+            self._unsent[self.shading] = self._shaded(picture.shading)
+        is_shaded = picture.shading is not None and picture.shading.values is not None
+        is_blank = not (is_shaded or (outline and outline.layers.keys() & {"cells", "lines"}))
+        lines = [textwrap.fill(note, 24 if self._narrow else 70) for note in notes if is_blank]
+        self.excuse.text = "\n".join(lines)
+        if not self._flat:
+            self._bar.visible = self._bar_name.visible = is_shaded
+        # An F that is about to follow sets the height; fitting twice would make the axis jump.
+        elif (is_new_f or (is_new_outline and not is_shaded)) and (heights := picture.heights):
+            start, end = height_range(*heights, headroom=0.25)
+            self.plot.y_range.update(start=start, end=end)
 
     def flush(self) -> None:
         """Send the data of what has been shown. This must be the last change in a message.
@@ -184,86 +203,33 @@ class Canvas:
             if any(map(len, (*data.values(), *source.data.values()))):
                 source.data = data
 
-    def expire(self) -> None:
-        """Take away what belongs to earlier settings, as its successor is slow to come."""
-        if "count" in self.outdated:
-            self.headline.value = "<b>Counting…</b>"
-        if "picture" in self.outdated:
-            self.show(Blank("Working…"))
-
-    def _annotate(self, *, is_shaded: bool) -> None:
-        notes = list(filter(None, self._notes.values()))
-        is_blank = not (is_shaded or self._is_outlined)
-        self.footnote.value = "" if is_blank else escape(" · ".join(notes))
-        lines = [textwrap.fill(note, 28 if self._narrow else 80) for note in notes]
-        self.excuse.text = "\n".join(lines) if is_blank else ""
-        if not self._flat:
-            self._bar.visible = is_shaded
-
     def _outlined(self, outline: Outline | None) -> dict[ColumnDataSource, Columns]:
-        """Fit the axes to an outline, and return the sources' new data."""
+        """Name the axes after an outline, and return the sources' new data."""
         layers = outline.layers if outline else {}
-        columns = {
-            source: layers.get(name) or _empty(name) for name, source in self.sources.items()
-        }
-        self._is_outlined = "cells" in layers or "lines" in layers
-        if outline is None or not outline.keeps_shading:
-            columns[self.shading], self._notes["F"] = _empty("shading"), ""
-        for axis, name in zip(
-            self.plot.axis, outline.axis_names if outline else ("", ""), strict=False
-        ):
+        names = outline.axis_names if outline else ("", "")
+        for axis, name in zip(self.plot.axis, names[: 2 - self._flat], strict=False):
             axis.axis_label = name
-        envelope = outline.envelope if outline else None
-        self._heights = () if envelope is None else (envelope[:, 1].min(), envelope[:, 1].max())
         if not self._flat:
-            is_crowded = len(columns[self.sources["cells"]]["veil"]) > 300
+            is_crowded = len(layers.get("cells", {}).get("veil", ())) > 300
             self._cells.glyph.line_width = 0.35 if is_crowded else 0.8
-        elif self.shading in columns:
-            # Otherwise the F that follows sets the height; fitting twice would make the axis jump.
-            self._fit_height()
-        return columns
+        return {source: layers.get(name) or _empty(name) for name, source in self.sources.items()}
 
-    def _shaded(self, shading: Shading) -> Columns:
-        """Fit the height or the colours to F, and return its source's new data."""
-        values, window = shading.values, shading.window
-        if values is None:
-            self._fit_height()
+    def _shaded(self, shading: Shading | None) -> Columns:
+        """Fit the colours to F, and return its source's new data."""
+        if shading is None or shading.values is None:
             return _empty("shading")
-        low, high = values.min(), values.max()
+        values, window = shading.values, shading.window
         if self._flat:
-            self._fit_height(low, high)
             return {"x": window.spaced(len(values)), "y": values}
+        low, high = values.min(), values.max()
         self._colours.update(low=low, high=high if high > low else low + max(1, abs(low)))
-        self._bar.title = "F̂ − F" if shading.gap else "F"
+        name = "upper bound on F" if shading.is_bound else "free energy F"
+        self._bar_name.text = "Colour: " + ("F̂ − F" if shading.gap else name)
         factor, (across, up) = _SMOOTHED_PIXELS / len(values), window.limits
         smooth = ndimage.zoom(values, factor, order=1, mode="nearest", grid_mode=True)
         place = {"x": [across[0]], "y": [up[0]], "dw": [np.ptp(across)], "dh": [np.ptp(up)]}
         return place | {"values": [smooth]}
 
-    def _fit_height(self, *more: float) -> None:
-        if self._flat and (heights := (*self._heights, *more)):
-            start, end = height_range(min(heights), max(heights), headroom=0.25)
-            self.plot.y_range.update(start=start, end=end)
-
 
 def _empty(name: str) -> dict[str, list[float]]:
     return {column: [] for column in _COLUMNS[name]}
-
-
-def headline(counted: Counted) -> str:
-    """Return the count, how sure it is, and the bounds for the architecture, as HTML."""
-    count, bound, name = counted.count, counted.bound, KIND_NAMES[counted.kind]
-    if count is None or bound is None:
-        return f"<b>{name}: not counted</b> {escape(counted.note)}"
-    sure = "exact" if count.exact else "proven bounds" + ", still counting" * counted.pending
-    if count.weak not in (None, count.lower):
-        sure += f"; {count_text(count.weak or 0)} if ties count"
-    sure += "; limited by the sample" * count.sample_limited
-    printed = printed_bound(counted.kind, counted.layers)
-    bounds = f"At most {count_text(printed)} ({printed.source})"
-    if bound < printed:
-        bounds += f", and in fact {count_text(bound)} ({bound.source})"
-    reached = " Reached." * (count.exact and count.lower == bound)
-    rest = f"{domain_text(count.domain)} ({sure})"
-    details = f"{bounds}.{reached} {counted.note}".strip()
-    return f"<b>{name}: {escape(count_phrase(count))}</b> {escape(rest)}<br>{escape(details)}"

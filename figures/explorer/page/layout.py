@@ -1,74 +1,95 @@
-"""The page: controls on the left, pictures on the right, and above them status and downloads."""
+"""The page, which is rendered from the session after every action and every result."""
 
+import base64
+import math
 from collections.abc import Callable
 from contextlib import suppress
-from functools import partial
-from html import escape
+from importlib import resources
 from typing import Any
 
+import jinja2
 import panel as pn
+import param
 from bokeh.events import RangesUpdate
-from bokeh.models import Range1d
+from bokeh.models import Range1d, Row
+from panel.custom import Child, JSComponent
 
+from softdeep.figures.explorer.page import actions, words
 from softdeep.figures.explorer.page.canvas import Canvas
-from softdeep.figures.explorer.page.controls import MachineControls, PictureControls
-from softdeep.figures.explorer.page.widgets import Saver, button, caption, text_pane
-from softdeep.figures.explorer.work import exchange
-from softdeep.figures.explorer.work.session import Session
-from softdeep.figures.explorer.work.stages import Result
+from softdeep.figures.explorer.page.form import Cell, exact_text
+from softdeep.figures.explorer.work.edits import construction, value_of
+from softdeep.figures.explorer.work.session import Session, Store
 from softdeep.figures.explorer.work.state import PageState
-from softdeep.figures.explorer.work.worker import Job, Post
+from softdeep.figures.explorer.work.worker import Post
 from softdeep.figures.plots.section import floats
 from softdeep.files import InputError
 from softdeep.regions import Box, Machine
+from softdeep.regions.counting import count_phrase
+from softdeep.regions.display import KIND_NAMES, count_text, unit_name
+
+_FILES = resources.files(__package__)
+
+
+def _slider(state: PageState, cell: Cell) -> tuple[float, float, float]:
+    """Return the value, the reach and the step of the slider for a cell."""
+    exact = value_of(state.weights, cell.parameter)
+    value = float(exact) if -1e15 < exact < 1e15 else 0
+    unit = 10 ** max(0, math.floor(math.log10(abs(value) / 5 or 1)))
+    return value, max(5, math.ceil(2 * abs(value) / unit)) * unit, unit / 100
+
+
+_USED = (construction, count_phrase, count_text, exact_text, unit_name, actions.atlas, math.log10)
+_TEMPLATE: Any = (
+    jinja2.Environment(autoescape=True)
+    .from_string(
+        _FILES.joinpath("page.html.jinja").read_text("utf-8"),
+        {function.__name__: function for function in _USED}
+        | {name: getattr(actions, name) for name in ("BEST", "BUNDLES", "FILE_FORMATS")}
+        | {"KIND_NAMES": KIND_NAMES, "slider": _slider, "words": words},
+    )
+    .module
+)
+
+
+class Page(JSComponent):  # type: ignore[misc]
+    """The HTML of each part of the page. `answered` is the token of the last message acted on."""
+
+    top, machine, picture, counts, notes = (param.String() for _ in range(5))
+    address, answered = param.String(), param.String()
+    is_served = param.Boolean()
+    plots = Child()
+    _esm = _FILES.joinpath("page.js").read_text("utf-8")
+    _stylesheets = [_FILES.joinpath("page.css").read_text("utf-8")]  # noqa: RUF012
 
 
 class Explorer(pn.viewable.Viewer):  # type: ignore[misc]
-    """The explorer for one user. Without a `height` it fills the window.
+    """The explorer for one user. Without a `height` it fills a served window, and has its address.
 
-    `post` runs a function on the page's thread.
+    `post` runs a function on the page's thread. No work starts until the page is shown.
     """
 
-    def __init__(self, settings: PageState, post: Post, *, height: int | None = None) -> None:
+    def __init__(self, store: Store, post: Post, *, height: int | None = None) -> None:
         super().__init__()
-        self.session = Session(settings, self, post)
-        self.controls, self.picture = MachineControls(self.session), PictureControls(self.session)
-        self.canvases: dict[str, Canvas] = {}
+        self._post = post
+        self.session = Session(store, self._do)
+        self.actions = actions.Actions(self.session, self._save)
+        self.on_shown: Callable[[], None] = lambda: None
+        self.canvases: list[Canvas] = []
         self._ranges: list[Range1d] = []
         self._framed: Box | None = None
-        self._pictures = pn.Row(sizing_mode="stretch_both")
-        self.status_line = text_pane("status", align="center")
-        self._cancel = button("Cancel", self.session.cancel, color="danger", visible=False)
-        self._saver = Saver(width=0, height=0, margin=0)
-        self._format = pn.widgets.Select(
-            options=["pdf", "svg", "png", "csv"], width=70, margin=(3, 5, 3, 0)
+        self._controls_of: object = None
+        self._greyed: dict[str, str] = {}
+        self._plots = Row(sizing_mode="stretch_both")
+        self.layout = Page(
+            plots=pn.pane.Bokeh(self._plots, sizing_mode="stretch_both", margin=0),
+            is_served=height is None,
+            sizing_mode="stretch_width" if height else "stretch_both",
+            height=height,
+            min_height=560,
+            margin=0,
         )
-        self._certify = button("Certificate", partial(self._save, exchange.certificate_file))
-        top = pn.Row(
-            caption("headline", "<b>softdeep</b>"),
-            self._cancel,
-            self.status_line,
-            caption("hint", "Download"),
-            button("Machine", partial(self._save, exchange.machine_file)),
-            self._certify,
-            button("Figure", self._save_figure, margin=(3, 2, 3, 5)),
-            self._format,
-            self._saver,
-            sizing_mode="stretch_width",
-            styles={
-                "background": "#dde6ee",
-                "border-bottom": "1px solid #ddd",
-                "padding": "2px 4px",
-            },
-        )
-        right = pn.Column(self.picture.layout, self._pictures, sizing_mode="stretch_both")
-        body = pn.Row(self.controls.layout, right, sizing_mode="stretch_both", margin=4)
-        size = {"sizing_mode": "stretch_width" if height else "stretch_both", "height": height}
-        self.layout = pn.Column(
-            top, body, min_height=560, styles={"background": "white", "color": "#111"}, **size
-        )
-        self.refresh(None)
-        self.session.redraw()
+        self.layout.on_msg(lambda event: self.receive(event.data))
+        self._render()
 
     def __panel__(self) -> Any:
         return self.layout
@@ -76,65 +97,68 @@ class Explorer(pn.viewable.Viewer):  # type: ignore[misc]
     @property
     def machine(self) -> Machine:
         """The machine that is shown, with every edit so far."""
-        return self.session.settings.machine
+        return self.session.state.machine
 
-    def refresh(self, before: PageState | None) -> None:
-        """Make the controls and the pictures' places agree with the settings."""
-        settings = self.session.settings
-        self.controls.refresh(before)
-        self.picture.refresh(before)
-        self._certify.disabled = settings.domain not in ("space", "box")
-        if (len(self.canvases), len(self._ranges)) != (len(settings.kinds), settings.dimension):
-            self._ranges, self._framed = [Range1d() for _ in range(settings.dimension)], None
-            new = [
-                Canvas(self._ranges, self._zoomed, narrow=settings.compare) for _ in settings.kinds
+    def receive(self, message: actions.Message) -> None:
+        """Act on a message from the browser, and answer it."""
+        self.on_shown()
+        self._do(lambda: self.actions.receive(message), message.get("token"))
+
+    def _do(self, action: Callable[[], None], token: str | None = None) -> None:
+        def and_render() -> None:
+            try:
+                action()
+            finally:
+                self._render(token)
+
+        self._post(and_render)
+
+    def _render(self, token: str | None = None) -> None:
+        session, state, form = self.session, self.session.state, self.actions.form
+        parts = {}
+        if self._controls_of != (state, form):
+            self._controls_of, self._greyed = (state, form), words.greyed(state)
+            is_kept = session.is_in_address or not self.layout.is_served
+            parts["machine"] = _TEMPLATE.machine(
+                state, form, self.actions.table, self._greyed, is_kept
+            )
+            parts["picture"] = _TEMPLATE.picture(state, form, self._greyed)
+        no_figure = words.why_no_figure(session.pictures)
+        parts["top"] = _TEMPLATE.top(session, form, self._greyed.get("certificate"), no_figure)
+        parts |= {"counts": _TEMPLATE.counts(session), "notes": _TEMPLATE.notes(session)}
+        parts |= {"address": session.address, "answered": token or self.layout.answered}
+        self.layout.param.update({name: str(text) for name, text in parts.items()})
+        self._render_plots(state)
+
+    def _render_plots(self, state: PageState) -> None:
+        if (len(self.canvases), len(self._ranges)) != (len(state.kinds), state.dimension):
+            self._ranges, self._framed = [Range1d() for _ in range(state.dimension)], None
+            self.canvases = [
+                Canvas(self._ranges, self._zoomed, narrow=state.compare) for _ in state.kinds
             ]
-            self._pictures.objects = [canvas.layout for canvas in new]
-        else:
-            new = list(self.canvases.values())
-        self.canvases = dict(zip(settings.kinds, new, strict=True))
-        if before is not None and before.subject != settings.subject:
-            for canvas in new:
-                canvas.outdated = {"count", "picture"}
-
-    def frame(self, view: Box) -> None:
-        """Put this box in view, unless it is the user who has just done so."""
-        if view is not self._framed:
-            self._framed, ends = view, floats([view.low, view.high]).T.tolist()
-            for axis, (start, end) in zip(self._ranges, ends * 2, strict=False):
-                axis.update(start=start, end=end)
-
-    def show(self, kind: str, result: Result) -> None:
-        """Show a result in a kind's picture."""
-        self.canvases[kind].show(result)
-        self.canvases[kind].flush()
-
-    def expire(self) -> None:
-        """Take away the results of earlier settings."""
-        for canvas in self.canvases.values():
-            canvas.expire()
-        for canvas in self.canvases.values():
+            self._plots.children = [canvas.plot for canvas in self.canvases]
+        # The view that the user has just made is not sent back, which would disturb the next one.
+        if state.view is not None and state.view is not self._framed:
+            self._framed = state.view
+            with suppress(InputError):
+                ends = floats([state.view.low, state.view.high]).T.tolist()
+                for axis, (start, end) in zip(self._ranges, ends * 2, strict=False):
+                    axis.update(start=start, end=end)
+        for canvas, picture in zip(self.canvases, self.session.pictures, strict=True):
+            canvas.show(picture, words.notes(picture, self.session.is_paused))
+        for canvas in self.canvases:
             canvas.flush()
-
-    def status(self, text: str, *, is_error: bool, can_cancel: bool) -> None:
-        """Show one line about what is going on."""
-        self.status_line.value = f'<span class="{"error" * is_error}">{escape(text)}</span>'
-        self._cancel.visible = can_cancel
 
     def _zoomed(self, event: RangesUpdate) -> None:
         dimension = len(self._ranges)
         with suppress(InputError):
-            self._framed = Box([event.x0, event.y0][:dimension], [event.x1, event.y1][:dimension])
-            self.session.change(view=self._framed)
+            view = Box([event.x0, event.y0][:dimension], [event.x1, event.y1][:dimension])
+            self._do(lambda: self._follow(view))
 
-    def _save_figure(self) -> None:
-        self._save(partial(exchange.figure_file, file_format=self._format.value), "figure")
+    def _follow(self, view: Box) -> None:
+        if len(view.low) == self.session.state.dimension:
+            self._framed = view
+            self.session.change(view=view)
 
-    def _save(self, make: Callable[[PageState], exchange.File], name: str = "") -> None:
-        settings = self.session.settings
-
-        def work(job: Job) -> None:
-            job.doing = "Preparing the download"
-            job.send(self._saver.save, *make(settings))
-
-        self.session.run(name or make.__name__, work)
+    def _save(self, name: str, content: bytes) -> None:
+        self.layout._send_msg({"name": name, "content": base64.b64encode(content).decode()})

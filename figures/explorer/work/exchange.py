@@ -1,71 +1,37 @@
-"""What a user types or uploads, and the files that the page offers for download."""
+"""Uploads, and the files that the page offers for download."""
 
 import re
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import PolyCollection
+from matplotlib.offsetbox import AnnotationBbox, OffsetImage
 
 from softdeep import regions
-from softdeep.figures.explorer.work.stages import overlaid_rows
-from softdeep.figures.explorer.work.state import PageState, as_kind
+from softdeep.figures.explorer.work.shapes import VEILED, Columns, Picture, Shading
+from softdeep.figures.explorer.work.state import PageState
 from softdeep.figures.export import figure_bytes
-from softdeep.figures.plots.landscape import Scene, draw_free_energy
-from softdeep.figures.plots.window import CrowdedError
-from softdeep.figures.style import panels, paper_style
-from softdeep.files import InputError, TooLargeError, parse_number, shown
-from softdeep.regions import Line, Plane, Points
-from softdeep.regions.counting import check_domain
-from softdeep.regions.display import KIND_NAMES
+from softdeep.figures.plots import envelope, maps
+from softdeep.figures.style import BLUE, INK, VERMILION, legend_below, panels, paper_style
+from softdeep.files import InputError
+from softdeep.regions.counting import count_phrase
+from softdeep.regions.display import KIND_NAMES, number_text
 
 T = TypeVar("T")
 # Past so many weights, JSON is slow to write and too long to read.
 _JSON_UP_TO = 100_000
+_IMAGE_POINTS = 16
 File = tuple[str, bytes]
-
-
-def whole_numbers(text: str, wanted: str) -> tuple[int, ...]:
-    """Return the numbers in a list such as ``2, 3, 3`` or ``784-500``."""
-    bare = text.strip().strip("()[]").strip()
-    if not re.fullmatch(r"\d{1,18}(?:(?:\s*[,;-]\s*|\s+)\d{1,18})*,?", bare, re.ASCII):
-        raise InputError(f"expected {wanted}, got {shown(text)}")
-    return tuple(map(int, re.findall(r"\d+", bare)))
-
-
-def slice_from(how: str, text: str, n_visible: int, data: Points | None) -> Line | Plane:
-    """Return the line or plane along ``"units"``, or through data ``"rows"`` or ``"points"``."""
-    points: Any
-    if how == "units":
-        axes = _chosen(text, "visible units", n_visible, (1, 2))
-        points = np.zeros((len(axes) + 1, n_visible), np.uint8)
-        points[range(1, len(points)), axes] = 1
-    elif how == "rows":
-        if data is None:
-            raise InputError(f"open data with {n_visible} columns first, in the Data tab")
-        points = data.rows[_chosen(text, "rows", len(data.rows), (2, 3))]
-    else:
-        cells = [re.split(r"\s*,\s*|\s+", part.strip(" ()[]")) for part in re.split("[:;]", text)]
-        points = [[parse_number(cell, "a point") for cell in point] for point in cells]
-        if len(points) not in (2, 3):
-            raise InputError("expected 2 or 3 points between colons, such as 0,0,0 : 1,0,1 : 0,1,1")
-    chosen = Line(*points) if len(points) == 2 else Plane(*points)
-    check_domain(chosen, n_visible)
-    return chosen
-
-
-def _chosen(text: str, what: str, most: int, sizes: tuple[int, int]) -> list[int]:
-    wanted = f"{sizes[0]} or {sizes[1]} different {what}, from 1 to {most:,}"
-    numbers = whole_numbers(text, wanted)
-    is_distinct = len(set(numbers)) == len(numbers)
-    if not (is_distinct and len(numbers) in sizes and all(1 <= n <= most for n in numbers)):
-        raise InputError(f"expected {wanted}, got {shown(text)}")
-    return [number - 1 for number in numbers]
 
 
 def read_upload(name: str, content: bytes, read: Callable[[str], T]) -> T:
     """Give an upload to a reader of files; its errors then name the upload."""
+    if not content:
+        raise InputError(f"{name}: the file is empty")
     with tempfile.TemporaryDirectory() as folder:
         # Only the ending of a name from the browser is used, and only its plain characters.
         path = Path(folder, "upload-" + re.sub(r"[^\w.-]", "_", name[-24:], flags=re.ASCII))
@@ -76,47 +42,108 @@ def read_upload(name: str, content: bytes, read: Callable[[str], T]) -> T:
             raise type(error)(error.cause.replace(str(path), name), *error.remedies) from None
 
 
-def machine_file(settings: PageState) -> File:
+def machine_file(state: PageState) -> File:
     """Return the machine of the chosen kind."""
-    machine = settings.machine
+    machine = state.machine
     is_small = sum(block.size for block in machine.weights.values()) <= _JSON_UP_TO
     name = "machine.json" if is_small or machine.exact else "machine.npz"
     return _written(name, lambda path: regions.save(machine, path))
 
 
-def certificate_file(settings: PageState) -> File:
+def certificate_file(state: PageState) -> File:
     """Return the evidence for that machine's count."""
-    machine, domain = settings.machine, settings.counted_on
+    machine, domain = state.machine, state.counted_on
     return _written("certificate.json", lambda p: regions.write_certificate(machine, p, domain))
-
-
-def figure_file(settings: PageState, file_format: str) -> File:
-    """Return the pictures in view, drawn for print."""
-    rows = None if settings.points is None else overlaid_rows(settings.points)
-    domain = settings.slice or settings.counted_on
-
-    def scene_of(kind: str) -> Scene:
-        arguments = as_kind(settings.weights, kind), domain, settings.view, rows
-        try:
-            return Scene.of(*arguments)
-        except CrowdedError:
-            raise
-        except TooLargeError:
-            return Scene.estimated(*arguments)
-
-    scenes = list(map(scene_of, settings.kinds))
-    with paper_style():
-        figure, axes = panels(
-            "page" if settings.compare else "column", len(scenes), 2.3 if settings.compare else 2.8
-        )
-        for ax, kind, scene in zip(axes, settings.kinds, scenes, strict=True):
-            draw_free_energy(ax, scene, settings.temperature, gap=settings.gap)
-            gap = "\n" if settings.compare else ": "
-            ax.set_title(KIND_NAMES[kind] + gap + ax.get_title(), wrap=True)
-    return f"figure.{file_format}", figure_bytes(figure, file_format)
 
 
 def _written(name: str, write: Callable[[Path], object]) -> File:
     with tempfile.TemporaryDirectory() as folder:
         write(Path(folder, name))
         return name, Path(folder, name).read_bytes()
+
+
+def figure_file(pictures: list[Picture], file_format: str) -> File:
+    """Return the results that are on the screen, drawn for print. Nothing is counted again."""
+    with paper_style():
+        is_wide = len(pictures) > 1
+        figure, axes = panels("page" if is_wide else "column", len(pictures), 3 - is_wide / 2)
+        for ax, picture in zip(axes, pictures, strict=True):
+            _draw(ax, picture)
+        if axes[-1].get_legend_handles_labels()[1]:
+            legend_below(figure, axes[-1], columns=4)
+    return f"figure.{file_format}", figure_bytes(figure, file_format)
+
+
+def _draw(ax: Axes, picture: Picture) -> None:
+    outline, shading = picture.outline, picture.shading
+    assert outline is not None
+    assert outline.window is not None
+    contents, limits, cells = (
+        outline.found.contents,
+        outline.window.limits,
+        outline.layers.get("cells"),
+    )
+    veiled = np.flatnonzero(cells["veil"] if cells else [])
+    if shading is not None and shading.values is not None:
+        _draw_shading(ax, shading)
+    if len(limits) == 2:
+        if contents is not None:
+            shapes = [contents.tiles.polygons[i] for i in veiled]
+            veils = PolyCollection(shapes, color="white", lw=0, alpha=VEILED, gid="not counted")
+            ax.add_collection(veils)
+            maps.draw_outlines(ax, contents)
+        if outline.found.boundaries is not None:
+            maps.draw_boundaries(ax, outline.found.boundaries)
+        ax.set(ylim=tuple(limits[1]), ylabel=outline.axis_names[1])
+    else:
+        if contents is not None and cells is not None:
+            envelope.draw_lines(ax, contents)
+            envelope.draw_hard_min(ax, contents, headroom=0)
+            for i in veiled:
+                ax.axvspan(cells["x0"][i], cells["x1"][i], fc="white", alpha=VEILED, zorder=4.5)
+        bottom, top = picture.heights or (0, 1)
+        ax.set(ylim=envelope.height_range(bottom, top, 0.25), ylabel="energy")
+    _draw_marks(ax, outline.layers)
+    ax.set(xlim=tuple(limits[0]), xlabel=outline.axis_names[0])
+    ax.set_title(_title(picture), wrap=True)
+
+
+def _draw_shading(ax: Axes, shading: Shading) -> None:
+    window, values = shading.window, shading.values
+    assert values is not None
+    name = (
+        r"$\hat F - F$" if shading.gap else "mean-field upper bound on " * shading.is_bound + "$F$"
+    )
+    if values.ndim == 2:
+        maps.draw_values(ax, window, values, name)
+    else:
+        ax.plot(window.spaced(len(values)), values, "--", color=BLUE, label=name, zorder=4)
+
+
+def _draw_marks(ax: Axes, layers: dict[str, Columns]) -> None:
+    if box := layers.get("box"):
+        ax.plot(box["x"], box["y"], "--", color=INK, gid="domain")
+    if points := layers.get("points"):
+        area = float(np.clip(2000 / len(points["x"]), 2, 12))
+        ax.scatter(points["x"], points["y"], area, VERMILION, linewidths=0, gid="data", zorder=5)
+    if marks := layers.get("marks"):
+        ax.scatter(marks["x"], marks["y"], 24, "white", edgecolors=INK, gid="domain", zorder=6)
+    backing = {"boxstyle": "round,pad=0.12", "facecolor": "white", "edgecolor": "none"}
+    for x, y, name in zip(*layers.get("names", {}).values(), strict=True):
+        ax.annotate(name, (x, y), (5, 5), textcoords="offset points", bbox=backing, zorder=7)
+    for x, y, image in zip(*layers.get("images", {}).values(), strict=True):
+        zoom = _IMAGE_POINTS / max(image.shape)
+        shown = OffsetImage(image, zoom=zoom, cmap="gray_r", origin="lower")
+        ax.add_artist(AnnotationBbox(shown, (x, y), box_alignment=(1.1, 1.1), pad=0, zorder=7))
+
+
+def _title(picture: Picture) -> str:
+    headline, outline, shading = picture.headline, picture.outline, picture.shading
+    assert headline is not None
+    assert outline is not None
+    count = headline.result.count
+    counted = "not counted" if count is None else f"{count_phrase(count)} {headline.where}"
+    notes = [outline.note.rstrip(".")]
+    if shading is not None and shading.temperature != 1:
+        notes.append(f"$T$ = {number_text(shading.temperature)}")
+    return f"{KIND_NAMES[headline.kind]}: {counted}\n" + "; ".join(notes)

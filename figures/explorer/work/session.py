@@ -1,139 +1,202 @@
-"""One user's settings with their history, and the work that they set off. It knows no widgets."""
+"""One tab's history, the work that it sets off, and the results on show. It knows no widgets."""
 
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from typing import Any, Protocol
 
 from softdeep import regions
-from softdeep.figures.explorer.work import stages
-from softdeep.figures.explorer.work.exchange import slice_from
-from softdeep.figures.explorer.work.state import PageState
-from softdeep.figures.explorer.work.worker import Job, Post, Worker
+from softdeep.figures.explorer.work import searching, stages
+from softdeep.figures.explorer.work.address import Addresses
+from softdeep.figures.explorer.work.edits import with_struck_links
+from softdeep.figures.explorer.work.memory import Memory
+from softdeep.figures.explorer.work.shapes import Picture, Result
+from softdeep.figures.explorer.work.state import History, PageState
+from softdeep.figures.explorer.work.worker import Job, Post, Worker, on_page
 from softdeep.files import InputError
-from softdeep.regions import Architecture, Box, Machine, Points
+from softdeep.regions import Box, Machine
 from softdeep.regions.display import count_text
 
-SEARCH_SECONDS = 5
-_UNDO_STEPS = 50
-FIRST_SLICES = {"units": "1, 2", "rows": "1, 2, 3"}
+_KEPT_TABS, _KEPT_MEMORIES = 10, 3
+# The workers that go on with what a redraw left pending.
+_SLOW = ("count", "regions")
 
 
-class Screen(Protocol):
-    """What a session needs of the page."""
+class Store:
+    """What outlives a tab: the histories of the last few, the newest last, and finished work."""
 
-    def refresh(self, before: PageState | None) -> None:
-        """Make the controls and the pictures' places agree with the settings."""
+    def __init__(self, start: PageState) -> None:
+        self.start, self.addresses = start, Addresses()
+        self._histories = deque([(self.addresses.write(start)[0], History(start))], _KEPT_TABS)
+        self._memories: deque[Memory] = deque(maxlen=_KEPT_MEMORIES)
 
-    def frame(self, view: Box) -> None:
-        """Put this box in view."""
+    @property
+    def latest(self) -> History:
+        """The history that was changed last."""
+        return self._histories[-1][1]
 
-    def show(self, kind: str, result: stages.Result) -> None:
-        """Show a result in a kind's picture."""
+    def history_at(self, address: str) -> History | None:
+        """Return the history of a tab that was left at this address."""
+        return next((history for at, history in reversed(self._histories) if at == address), None)
 
-    def expire(self) -> None:
-        """Take away the results of earlier settings."""
+    def keep(self, address: str, history: History, replaced: History | None) -> None:
+        """Keep a tab's history in place of its last one."""
+        for entry in [entry for entry in self._histories if entry[1] is replaced]:
+            self._histories.remove(entry)
+        self._histories.append((address, history))
 
-    def status(self, text: str, *, is_error: bool, can_cancel: bool) -> None:
-        """Show one line about what is going on."""
+    def memory(self, weights: Machine) -> Memory:
+        """Return the finished work on these weights."""
+        for memory in self._memories:
+            if memory.weights is weights:
+                self._memories.remove(memory)
+                break
+        else:
+            memory = Memory(weights)
+        self._memories.append(memory)
+        return memory
 
 
 class Session:
-    """All methods are for the page's thread, onto which `post` brings the results of work."""
+    """All methods are for the page's thread, onto which `post` brings the results of work.
 
-    def __init__(self, settings: PageState, screen: Screen, post: Post) -> None:
-        self._screen, self._post = screen, post
-        self.seed, self.slice_choice = 0, ("units", FIRST_SLICES["units"])
-        self.settings = self._with_slice(settings)
-        self.history: deque[PageState] = deque(maxlen=_UNDO_STEPS)
-        self._last_edited: object = None
-        self._memory: stages.Memory = {}
+    Attributes
+    ----------
+    steps
+        How often the state has changed, the view apart.
+    is_paused
+        Whether slow work was cancelled, and waits for `resume`.
+    """
+
+    def __init__(self, store: Store, post: Post) -> None:
+        self._store, self._post = store, post
+        self.history, self.steps = replace(store.latest), 0
+        self.address, self.is_in_address = store.addresses.write(self.state)
+        self.pictures = [Picture() for _ in self.state.kinds]
+        self.message, self.is_error, self.is_paused = "", False, False
         self._workers: dict[str, Worker] = {}
         self._busy: dict[str, str] = {}
-        self._message, self._is_error, self._searches = "", False, 0
+        self._tasks: dict[str, Hashable] = {}
+        self._searches = 0
 
-    def change(self, **changes: Any) -> None:
-        """Change settings, and redraw."""
-        self.adopt(replace(self.settings, **changes))
+    @property
+    def state(self) -> PageState:
+        """The present state."""
+        return self.history.present
 
-    def edit(self, weights: Machine, what: object = None) -> None:
-        """Change the machine and keep the view. A run of edits of one `what` is undone as one."""
-        if what is None or what != self._last_edited:
-            self.history.append(self.settings)
-        self._last_edited = what
-        self.change(weights=weights)
+    @property
+    def busy(self) -> list[str]:
+        """A line about each job that is slow."""
+        return list(dict.fromkeys(filter(None, self._busy.values())))
 
-    def open(self, weights: Machine, kind: str) -> None:
-        """Start from another machine, and fit the view to it."""
-        self.history.append(self.settings)
-        self._last_edited = None
-        self.adopt(replace(self.settings, weights=weights, kind=kind).refitted())
+    def commit(self, state: PageState, gesture: str = "") -> None:
+        """Make `state` the present one, as a step that can be undone."""
+        self.go_to(self.history.then(state.consistent(), gesture))
 
-    def open_data(self, data: Points) -> None:
-        """Lay these rows over the picture, and take a slice through the first of them."""
-        settings = replace(self.settings, data=data)
-        if settings.points is not None:
-            settings = self._with_slice(replace(settings, slice=None)).refitted()
-        self.adopt(settings)
+    def change(self, **changes: object) -> None:
+        """Commit the present state with these changes."""
+        self.commit(replace(self.state, **changes))  # type: ignore[arg-type]
 
-    def choose_slice(self, how: str, text: str) -> None:
-        """Show the slice that `text` names, or refuse it."""
-        chosen = slice_from(how, text, self.settings.weights.n_visible, self.settings.points)
-        self.slice_choice = how, text
-        self.adopt(replace(self.settings, slice=chosen).refitted())
+    def visit(self, address: str) -> None:
+        """Show what an address holds, or say why not. An empty one changes nothing."""
+        history, remark, is_error = self.history, "", False
+        # A tab that has just been loaded takes over the steps that led to its address.
+        if not self._workers and (left := self._store.history_at(address)) is not None:
+            history = replace(left)
+        elif address not in ("", self.address):
+            try:
+                state, remark = self._store.addresses.read(address)
+                history = history.then(state)
+            except InputError as error:
+                remark, is_error = f"The address was not opened: {on_page(error)}.", True
+        self.go_to(history)
+        self.say(remark, is_error)
 
-    def undo(self) -> None:
-        """Go back to the machine before the last change of it."""
-        if self.history:
-            old, self._last_edited = self.history.pop(), None
-            view = old.view if old.slice == self.settings.slice else None
-            self.change(weights=old.weights, kind=old.kind, view=view)
-
-    def adopt(self, settings: PageState) -> None:
-        """Make `settings` the present ones, and compute what they ask for."""
-        before, self.settings = self.settings, self._with_slice(settings)
-        settings = self.settings
-        if (settings.weights, settings.kind) != (before.weights, before.kind):
+    def go_to(self, history: History) -> None:
+        """Adopt a history, and compute what its present state asks for."""
+        before, old = self.state, self.history
+        self._record(history)
+        state, self.steps = self.state, self.steps + (history.past is not old.past)
+        is_new_count = state.differs(before, "weights", "kinds", "counted_on")
+        is_new_outline = state.differs(before, "weights", "kinds", "along")
+        if (len(self.pictures), state.dimension) != (len(state.kinds), before.dimension):
+            self.pictures = [Picture() for _ in state.kinds]
+        self.pictures = [
+            replace(
+                picture,
+                is_old_count=picture.is_old_count or is_new_count,
+                is_old_outline=picture.is_old_outline or is_new_outline,
+            )
+            for picture in self.pictures
+        ]
+        if state.differs(before, "weights", "kind", "counted_on"):
             self._drop("search")
+        if state.differs(before, "weights"):
+            self._drop(*_SLOW)
+        if is_new_outline:
+            self._drop("fit")
+        if is_new_count or is_new_outline:
+            self.is_paused = False
+        if is_new_count or is_new_outline or self.is_error:
             self.say("")
-        elif self._is_error:
-            self.say("")
-        self._screen.refresh(before)
         self.redraw()
 
     def redraw(self) -> None:
-        """Compute the present settings, in place of any earlier ones."""
-        arguments = self.settings, self._memory, self._framed, self._screen.show
+        """Compute the present state, in place of any earlier one."""
+        memory = self._store.memory(self.state.weights)
+        arguments = self.state, memory, self._frame, self._show, self._go_on
         self._worker("redraw").submit(lambda job: stages.redraw(job, *arguments))
 
+    def show_all(self) -> None:
+        """Fit the view to every region, or say why not."""
+        state, memory = self.state, self._store.memory(self.state.weights)
+        # The same count is not begun a second time.
+        is_counting = self._worker("count").is_working and state.counted_on == state.along
+
+        def fit(job: Job) -> None:
+            try:
+                view = stages.all_in_view(job, state, memory, 0.01 if is_counting else None)
+            except InputError as error:
+                cause = "the count is still running" if is_counting else error.cause
+                raise InputError(f"Cannot show all: {cause}.") from None
+            job.send(lambda: self.change(view=view))
+
+        self.run("fit", fit)
+
     def search(self) -> None:
-        """Look for a machine of the same architecture with more regions, and open it."""
+        """Look for a machine of the same architecture with more regions on the domain; open it."""
         self._searches += 1
-        self.run("search", partial(self._search, self.settings, self._searches))
+        self.run("search", partial(self._search, self.state, self._searches))
 
-    def _search(self, settings: PageState, seed: int, job: Job) -> None:
-        job.doing, job.winds_up = "Looking for more regions", True
-        machine, kind = settings.machine, settings.kind
-        limits: dict[str, Any] = {"time_limit": SEARCH_SECONDS, "stop": job.stop}
-        count = regions.count_regions(machine, **limits)
-        if not count.exact:
-            job.send(self.say, "A search needs this machine's exact count, which takes too long.")
-            return
-        found = regions.search(
-            Architecture(machine.layers, kind), start=machine, rng=seed, **limits
+    def _search(self, state: PageState, seed: int, job: Job) -> None:
+        job.begin("Looking for more regions", winds_up=True)
+        start = regions.count_regions(
+            state.machine, state.counted_on, time_limit=searching.SEARCH_SECONDS, stop=job.stop
         )
-        outlook = "No machine of this shape has more." if found.optimal else "You may search again."
-        if found.count > count.value:
-            gain = f"{count_text(found.count)} regions, up from {count_text(count.value)}"
-            job.send(self._improved, found.machine, kind, f"Found {gain}. {outlook}")
-        else:
-            job.send(self.say, f"Found none with more regions. {outlook}")
+        if not start.exact:
+            raise InputError("A search needs this machine's exact count, which takes too long.")
+        found = searching.search(state, start, seed, job.stop)
+        is_best = found.value >= searching.most_regions(state)
+        outlook = "No machine of this shape has more." if is_best else "You may search again."
+        if found.value <= start.value:
+            job.send(self.say, f"Found none with more regions {state.where}. {outlook}")
+            return
+        weights, view = with_struck_links(found.machine, state.kind, state.weights), None
+        if state.counted_on == state.along:
+            job.cancelled = False  # What was found before Cancel is still shown.
+            with suppress(InputError):
+                alone = replace(state, weights=weights, compare=False)
+                view = stages.all_in_view(job, alone, Memory(weights), searching.SEARCH_SECONDS)
+        gain = f"{count_text(found.value)} regions {state.where}, up from {count_text(start.value)}"
 
-    def _improved(self, machine: Machine, kind: str, message: str) -> None:
-        self.open(machine, kind)
-        self.say(message)
+        def open_it() -> None:
+            name = self.state.name.removeprefix("searched from ")
+            opened = self.state.opened(weights, state.kind, f"searched from {name}")
+            self.commit(replace(opened, view=view if opened.along == state.along else None))
+            self.say(f"Found {gain}. {outlook}")
+
+        job.send(open_it)
 
     def run(self, name: str, work: Callable[[Job], None]) -> None:
         """Start a job, in place of any earlier one of this name."""
@@ -142,62 +205,69 @@ class Session:
 
     def say(self, message: str, is_error: bool = False) -> None:
         """Show a message until the next change."""
-        self._message, self._is_error = message, is_error
-        self._show_status()
+        self.message, self.is_error = message, is_error
 
     def cancel(self) -> None:
         """End all work, and show what there is."""
+        self.is_paused = any(self._worker(name).is_working for name in ("redraw", *_SLOW))
         for worker in self._workers.values():
             worker.cancel()
 
+    def resume(self) -> None:
+        """Take up again what was cancelled."""
+        self.is_paused = False
+        self.redraw()
+
     def close(self) -> None:
         """End all work for good."""
-        for name in list(self._workers):
-            self._drop(name)
+        self._drop(*self._workers)
 
     def wait(self, seconds: float) -> bool:
         """Return whether each job ended within `seconds`."""
         return all(worker.wait(seconds) for worker in list(self._workers.values()))
 
-    def _with_slice(self, settings: PageState) -> PageState:
-        """Give a machine a slice if it needs one, and leave a domain that it has not got."""
-        n_visible, chosen = settings.weights.n_visible, settings.slice
-        if n_visible <= 2:
-            chosen = None
-        elif chosen is None or len(chosen.through[0]) != n_visible:
-            chosen = None
-            for how in ("rows", "units"):
-                with suppress(InputError):
-                    if chosen is None:
-                        chosen = slice_from(how, FIRST_SLICES[how], n_visible, settings.points)
-                        self.slice_choice = how, FIRST_SLICES[how]
-        has = {"slice": chosen is not None, "data": settings.points is not None}
-        domain = settings.domain if has.get(settings.domain, True) else "space"
-        settings = settings if chosen is settings.slice else settings.refitted()
-        return replace(settings, slice=chosen, domain=domain)
+    def _record(self, history: History) -> None:
+        self.address, self.is_in_address = self._store.addresses.write(history.present)
+        self._store.keep(self.address, history, self.history)
+        self.history = history
 
-    def _framed(self, view: Box) -> None:
-        if self.settings.view is None:
-            self.settings = replace(self.settings, view=view)
-        self._screen.frame(view)
+    def _frame(self, view: Box) -> None:
+        self._record(replace(self.history, present=replace(self.state, view=view)))
 
-    def _drop(self, name: str) -> None:
-        if name in self._workers:
+    def _show(self, place: int, result: Result) -> None:
+        self.pictures[place] = self.pictures[place].updated(result)
+
+    def _go_on(self, tasks: dict[str, stages.Task]) -> None:
+        """Start the slow work that a redraw has left, unless it is running already."""
+        for name in _SLOW:
+            if name not in tasks:
+                self._drop(name)
+                continue
+            (subject, work), worker = tasks[name], self._worker(name)
+            if not self.is_paused and not (worker.is_working and self._tasks[name] == subject):
+                self._tasks[name] = subject
+                worker.submit(partial(self._then_redraw, work))
+
+    def _then_redraw(self, work: Callable[[Job], None], job: Job) -> None:
+        work(job)
+        job.send(self.redraw)
+
+    def _drop(self, *names: str) -> None:
+        for name in self._workers.keys() & names:
             self._workers[name].drop()
 
     def _worker(self, name: str) -> Worker:
         if name not in self._workers:
-            on_error = partial(self.say, is_error=True)
-            self._workers[name] = Worker(self._post, partial(self._set_busy, name), on_error)
+            reports = partial(self._set_busy, name), partial(self._fail, name)
+            self._workers[name] = Worker(self._post, *reports)
         return self._workers[name]
+
+    def _fail(self, name: str, reason: str) -> None:
+        self._set_busy(name, "")
+        self.say(reason, is_error=True)
 
     def _set_busy(self, name: str, text: str) -> None:
         self._busy[name] = text
-        self._show_status()
-        if text and name == "redraw":
-            self._screen.expire()
-
-    def _show_status(self) -> None:
-        busy = list(filter(None, self._busy.values()))
-        text = " · ".join(filter(None, [self._message, *busy]))
-        self._screen.status(text, is_error=self._is_error, can_cancel=bool(busy))
+        # A result of an earlier state goes once its successor is slow to come, or will not come.
+        if name == "redraw" and (text or not self._workers[name].is_working):
+            self.pictures = [picture.expired() for picture in self.pictures]

@@ -1,39 +1,55 @@
-"""The results that the page shows, laid out as the columns that Bokeh draws."""
+"""The results that the page shows, with the regions laid out as the columns that Bokeh draws."""
 
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
+from softdeep.figures.explorer.work.state import PageState
 from softdeep.figures.plots.window import Contents, Window, marked_points
-from softdeep.files import Array
-from softdeep.regions import Points, RegionCount, UpperBound
-from softdeep.regions.counting import Domain
+from softdeep.files import Array, Exact
+from softdeep.regions import RegionCount, UpperBound
 from softdeep.regions.display import piece_text, state_text
 
 Columns = dict[str, Any]
 
-_SUBSCRIPTED = {"v_1": "v₁", "v_2": "v₂"}
-_VEILED = 0.72
+VEILED = 0.72
 
 
 @dataclass(frozen=True)
-class Counted:
-    """A count or its bounds; `pending` while more work may settle it."""
+class Count:
+    """A count or its bounds; `pending` while more work may settle it, unless it is refused."""
+
+    count: RegionCount | None
+    pending: bool = False
+    refusal: str = ""
+
+    @property
+    def exact(self) -> RegionCount | None:
+        """The count, if it is exact."""
+        return self.count if self.count is not None and self.count.exact else None
+
+
+@dataclass(frozen=True)
+class Headline:
+    """A count and what it is of, with bounds for that architecture `on` a slice or anywhere."""
 
     kind: str
-    layers: tuple[int, ...]
-    count: RegionCount | None
+    where: str
+    on: str
+    result: Count
     bound: UpperBound | None
-    pending: bool
-    note: str = ""
+    printed: UpperBound
 
 
 @dataclass(frozen=True)
-class Blank:
-    """No picture at all, and why."""
+class Found:
+    """The regions in a window, or an RBM's boundaries, or a `note` on why there are none."""
 
-    note: str
+    contents: Contents | None = None
+    boundaries: Array | None = None
+    note: str = ""
+    pending: bool = False
 
 
 @dataclass(frozen=True)
@@ -43,76 +59,58 @@ class Shading:
     window: Window
     values: Array | None
     gap: bool
+    temperature: Exact
+    is_bound: bool = False
     note: str = ""
 
 
 @dataclass(frozen=True)
 class Outline:
-    """The regions in view and the points over them.
+    """The regions in view and the marks over them. Without a `window` there is no picture.
 
     Attributes
     ----------
     layers
         Columns for each of the canvas's sources that is not to be empty.
-    envelope
-        The corners of F̂, in one dimension.
-    keeps_shading
-        Whether the F that is on the page may stay, as it is right or about to be replaced.
+    is_light
+        Whether F is so quick to follow that the last machine's need not be taken away first.
     """
 
-    window: Window
+    window: Window | None
+    found: Found
+    note: str
+    axis_names: tuple[str, ...] = ("", "")
     layers: dict[str, Columns] = field(default_factory=dict)
-    envelope: Array | None = None
-    note: str = ""
-    pending: bool = False
-    keeps_shading: bool = False
+    is_light: bool = False
 
     @classmethod
-    def of(cls, window: Window, domain: Domain, points: Array | None, is_slice: bool) -> "Outline":
-        """Return an outline that has only the domain's marks and the data."""
-        layers = {}
-        marks = (
-            None
-            if isinstance(domain, Points) and not is_slice
-            else marked_points(window.section, domain)
-        )
-        if marks is not None:
-            names = list("pqr"[: len(marks)]) if is_slice else [""] * len(marks)
-            layers["marks"] = _places(marks) | {"name": names}
+    def of(cls, state: PageState, window: Window, found: Found, points: Array | None) -> "Outline":
+        """Return an outline that has all but the regions themselves."""
+        layers = _marks(state, window)
         if points is not None:
             layers["points"] = _places(points)
-        if domain == "box" and not is_slice and window.section.dimension == 2:
-            layers["box"] = {"x": [0, 1, 1, 0, 0], "y": [0, 0, 1, 1, 0]}
-        elif domain == "box" and not is_slice:
-            layers["marks"] = _places(np.array([[0.0], [1.0]])) | {"name": ["0", "1"]}
-        return cls(window, layers)
+        if found.boundaries is not None:
+            layers["lines"] = _segments(found.boundaries)
+        names = state.slice.axis_names if state.slice else _coordinates(state)
+        return cls(window, found, found.note, tuple(names), layers)
 
-    @property
-    def axis_names(self) -> list[str]:
-        """The coordinates' names as plain text."""
-        return [_SUBSCRIPTED.get(name, name) for name in self.window.section.axis_names]
-
-    def with_boundaries(self, segments: Array) -> "Outline":
-        """Add an RBM's boundaries, in place of its regions."""
-        note = "Too many regions in view to list, so only their boundaries; zoom in to hover."
-        return replace(self, layers=self.layers | {"lines": _segments(segments)}, note=note)
-
-    def with_contents(
-        self, contents: Contents, highlighted: RegionCount | None, note: str = ""
-    ) -> "Outline":
-        """Add the regions; those that `highlighted` does not count are veiled."""
-        section, found, names = self.window.section, contents.regions, self.axis_names
-        counted = contents.counted(highlighted) if highlighted else [True] * len(found)
+    def with_regions(self, state: PageState, counted: list[bool], total: int | None) -> "Outline":
+        """Add the regions, of `total` on the whole line or plane; veil those not `counted`."""
+        contents, names = self.found.contents, _coordinates(state)
+        assert contents is not None
+        section, found = contents.window.section, contents.regions
         pieces = [piece_text(r.slope, r.intercept + section.offset, names) for r in found]
         cells: Columns = {
             "state": [state_text(r.state, section.machine.layers) or "none" for r in found],
             "piece": [text if text[0] == "≈" else f"= {text}" for text in pieces],
-            "veil": np.where(counted, 0, _VEILED),
+            "veil": np.where(counted, 0, VEILED),
         }
-        note = note or f"{len(found):,} in view"
-        note += "" if all(counted) else "; veiled ones do not count"
-        if "points" in self.layers and section.frame is not None:
-            note += "; the data are projected onto the slice"
+        note = self.note
+        if not (note or self.found.pending):
+            note = f"{len(found):,} in view"
+            if total is not None and total > len(found):
+                note += f", of {total:,} on the {('line', 'plane')[section.dimension - 1]}"
+            note += "" if all(counted) else "; veiled ones do not count"
         if section.dimension == 2:
             xs, ys = zip(*(corners.T.tolist() for corners in contents.tiles.polygons), strict=True)
             layers = self.layers | {"cells": cells | {"xs": list(xs), "ys": list(ys)}}
@@ -121,7 +119,69 @@ class Outline:
         layers = {name: own | {"y": np.interp(own["x"], x, y)} for name, own in self.layers.items()}
         layers["cells"] = cells | {"x0": x[:-1], "x1": x[1:], "tint": np.arange(len(found)) % 2 / 5}
         layers |= {"envelope": {"x": x, "y": y}, "lines": _segments(contents.lines()[1][:300])}
-        return replace(self, layers=layers, envelope=contents.envelope, note=note)
+        return replace(self, layers=layers, note=note)
+
+
+Result = Headline | Outline | Shading
+
+
+@dataclass(frozen=True)
+class Picture:
+    """The results on show for one kind. Those of an earlier state are marked until they go."""
+
+    headline: Headline | None = None
+    outline: Outline | None = None
+    shading: Shading | None = None
+    is_old_count: bool = False
+    is_old_outline: bool = False
+
+    def updated(self, result: Result) -> "Picture":
+        """Return the picture with a new result in its place."""
+        if isinstance(result, Headline):
+            return replace(self, headline=result, is_old_count=False)
+        if isinstance(result, Shading):
+            return replace(self, shading=result)
+        keeps = result.window is not None and (result.is_light or not self.is_old_outline)
+        shading = self.shading if keeps else None
+        return replace(self, outline=result, shading=shading, is_old_outline=False)
+
+    def expired(self) -> "Picture":
+        """Return the picture without the results of earlier states."""
+        headline = None if self.is_old_count else self.headline
+        return Picture(headline, *(() if self.is_old_outline else (self.outline, self.shading)))
+
+    @property
+    def heights(self) -> tuple[float, float] | None:
+        """The least and the greatest of F and F̂, in one dimension."""
+        curves = [self.outline.layers.get("envelope", {}).get("y")] if self.outline else []
+        curves += [self.shading.values] if self.shading else []
+        values = np.concatenate([[], *(curve for curve in curves if curve is not None)])
+        return (values.min(), values.max()) if len(values) else None
+
+
+def _coordinates(state: PageState) -> list[str]:
+    if state.slice is not None:
+        return state.slice.coordinates
+    return ["v"] if state.dimension == 1 else ["v₁", "v₂"]
+
+
+def _marks(state: PageState, window: Window) -> dict[str, Columns]:
+    """Return the layers that show the domain, or the anchors of the slice."""
+    if state.slice is None:
+        if state.domain == "box" and state.dimension == 2:
+            return {"box": {"x": [0, 1, 1, 0, 0], "y": [0, 0, 1, 1, 0]}}
+        corners = marked_points(window.section, "cube")
+        assert corners is not None
+        return {"marks": _places(corners)} if state.domain in ("box", "cube") else {}
+    if not state.slice.anchors:
+        return {}
+    places = _places(np.eye(state.dimension + 1)[:, 1:])
+    layers = {"marks": places, "names": places | {"name": state.slice.anchors}}
+    if state.slice.how == "rows" and state.data is not None:
+        images = [state.data.image(number) for number in state.slice.numbers]
+        if upright := [image[::-1].copy() for image in images if image is not None]:
+            layers["images"] = places | {"image": upright}
+    return layers
 
 
 def _places(points: Array) -> Columns:

@@ -1,254 +1,243 @@
 """The calls to the library behind one redraw, quickest first, each sent to the page when done."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
-from functools import lru_cache
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache, partial
+
+import numpy as np
 
 from softdeep import regions
-from softdeep.figures.explorer.work.shapes import Blank, Counted, Outline, Shading
-from softdeep.figures.explorer.work.state import PageState, as_kind
+from softdeep.figures.explorer.work.edits import as_kind
+from softdeep.figures.explorer.work.memory import MAX_REGIONS, Memory
+from softdeep.figures.explorer.work.shapes import Count, Found, Headline, Outline, Result, Shading
+from softdeep.figures.explorer.work.state import PageState
 from softdeep.figures.explorer.work.worker import Job
 from softdeep.figures.plots import estimated
 from softdeep.figures.plots.section import Section
-from softdeep.figures.plots.window import (
-    CrowdedError,
-    Window,
-    box_around,
-    box_around_regions,
-    check_drawable,
-)
-from softdeep.files import Array, InputError, TooLargeError, UndecidedError
-from softdeep.regions import Architecture, Box, Machine, Points, RegionCount, UpperBound
+from softdeep.figures.plots.window import Window, box_around, box_around_regions
+from softdeep.files import Array, InputError, TooLargeError
+from softdeep.regions import Architecture, Box, Machine, UpperBound
 from softdeep.regions.counting import Domain
+from softdeep.regions.display import KIND_NAMES, count_text
+from softdeep.regions.extremes import printed_bound
 
-MAX_REGIONS = 3_000
-MAX_POINTS = 2_000
 QUICK_SECONDS = 0.25
 # Terms of F, and points along each axis at most, by the picture's dimension.
 _ROUGH = {1: (4e5, 600), 2: (4e5, 64)}
 _FINE = {1: (1e8, 600), 2: (1e8, 160)}
 _FEWEST_POINTS = 12
+# The most regions that a view is fitted to, by the picture's dimension.
+_FITTED = {1: 1 << 20, 2: MAX_REGIONS}
+_FITTED_ON_REQUEST = {1: 1 << 20, 2: 20_000}
 # Lets the page send the first picture undisturbed, and spares the fine one during a drag.
 _PAUSE_SECONDS = 0.06
 
-Result = Counted | Outline | Shading | Blank
-# The counts that need no more work: the exact, the refused and the cancelled.
-Memory = dict[tuple[Machine, Domain], Counted]
+# Work that outlasts a redraw: what it is about, and a job that leaves its result in the memory.
+Task = tuple[Hashable, Callable[[Job], None]]
 
 
 def redraw(
     job: Job,
-    settings: PageState,
+    state: PageState,
     memory: Memory,
     frame: Callable[[Box], None],
-    show: Callable[[str, Result], None],
+    show: Callable[[int, Result], None],
+    go_on: Callable[[dict[str, Task]], None],
 ) -> None:
-    """Compute what `settings` ask for. `frame` gets the view, and `show` each kind's results."""
-    cases = [_Case(job, settings, kind, memory, show) for kind in settings.kinds]
-    for key in memory.keys() - {case.key for case in cases}:
-        del memory[key]
-    try:
-        for case in cases:
-            case.count(QUICK_SECONDS)
-        view = settings.view or _fitted(settings, cases[-1].counted.count)
-        job.send(frame, view)
-        for case in cases:
-            case.outline(view, QUICK_SECONDS)
-            case.shade(_ROUGH)
-        job.pause(_PAUSE_SECONDS)
-        for case in cases:
-            case.shade(_FINE)
-        for case in cases:
-            case.outline(view, None)
-            case.count(None)
-    finally:
-        for case in cases:
-            case.wind_up()
+    """Compute what is quick of what `state` asks for.
+
+    `frame` gets the view, `show` the results for each picture, and `go_on` the next slow count and
+    the next slow search for the regions in view.
+    """
+    cases = [_Case(state, kind, memory) for kind in state.kinds]
+    tasks: dict[str, Task] = {}
+    for place, case in enumerate(cases):
+        job.begin("Counting")
+        headline = case.headline(job)
+        job.send(show, place, headline)
+        if headline.result.pending:
+            tasks.setdefault("count", (case.subject, case.count_on))
+    if (view := state.view) is None:
+        job.send(frame, view := _first_view(cases[-1], job))
+    windows = {}
+    for place, case in enumerate(cases):
+        job.begin("Finding the regions in view")
+        job.send(show, place, outline := case.outline(view, job))
+        if (window := outline.window) is not None:
+            windows[place] = window
+            if outline.found.pending:
+                tasks.setdefault(
+                    "regions", ((id(window.section), view), partial(case.find, window))
+                )
+            if (shading := case.shading(window, _ROUGH, job)) is not None:
+                job.send(show, place, shading)
+    job.send(go_on, tasks)
+    job.pause(_PAUSE_SECONDS)
+    for place, window in windows.items():
+        job.send(show, place, cases[place].shading(window, _FINE, job))
 
 
-def _fitted(settings: PageState, count: RegionCount | None) -> Box:
-    machine, domain = as_kind(settings.weights, settings.kinds[-1]), settings.counted_on
-    near = box_around(settings.slice or ("cube" if domain == "box" else domain))
-    if near is not None and not settings.fit_all:
-        return near
-    with suppress(InputError, UndecidedError):
-        section = section_of(machine, settings.slice or "space")
-        if count is None or count.domain != "space" or settings.slice is not None:
-            count = regions.count_regions(section.machine, time_limit=QUICK_SECONDS)
-        check_drawable(count.value, MAX_REGIONS if section.dimension == 2 else 1 << 20)
-        return Window.of(section, box_around_regions(count, outliers=settings.fit_all)).box
-    return near or Box(-2, 2)
+def all_in_view(job: Job, state: PageState, memory: Memory, seconds: float | None = None) -> Box:
+    """Return a view that meets every region of every picture, or say why there is none."""
+    job.begin("Finding every region")
+    boxes = []
+    for kind in state.kinds:
+        case, name = _Case(state, kind, memory), KIND_NAMES[kind]
+        whole = case.whole(seconds, job)
+        job.check()
+        if whole.exact is None:
+            reason = whole.refusal or "that takes too long"
+            raise InputError(f"the {name}'s regions cannot all be found: {reason}")
+        if whole.exact.value > (most := _FITTED_ON_REQUEST[state.dimension]):
+            raise TooLargeError(
+                f"the {name} has {count_text(whole.exact.value)} regions here, and a view is "
+                f"fitted to {most:,} at most"
+            )
+        boxes.append(box_around_regions(whole.exact))
+    lows, highs = zip(*((box.low, box.high) for box in boxes), strict=True)
+    around = Box(np.array(lows, object).min(axis=0), np.array(highs, object).max(axis=0))
+    return Window.of(case.section, around).box
 
 
-@lru_cache(maxsize=3)
-def section_of(machine: Machine, along: Domain) -> Section:
-    """Return the exact section or, where that is refused, one in floats for an estimate."""
-    try:
-        return Section.of(machine, along)
-    except TooLargeError:
-        return Section.of(machine, along, rounded=True)
+def _first_view(case: "_Case", job: Job) -> Box:
+    """Return a view of the domain or the data, or else of the regions without the far corners."""
+    state = case.state
+    with suppress(InputError):
+        if state.slice is not None and (state.slice.anchors or state.points):
+            points = np.eye(state.dimension + 1)[:, 1:]
+            points = points if case.points is None else np.vstack([points, case.points])
+            margin = np.ptp(points, axis=0) / 5
+            return Box(points.min(axis=0) - margin, points.max(axis=0) + margin)
+        domain = "cube" if state.domain in ("box", "cube") else state.counted_on
+        if (state.slice is None or domain == "cube") and (near := box_around(domain)):
+            return near
+        count = case.whole(QUICK_SECONDS, job).exact
+        if count is not None and count.value <= _FITTED[state.dimension]:
+            return Window.of(case.section, box_around_regions(count, outliers=False)).box
+    return Box(-2, 2)
 
 
 @lru_cache(maxsize=16)
-def _bound(kind: str, layers: tuple[int, ...]) -> UpperBound:
-    return regions.upper_bound(Architecture(layers, kind))
+def _bounds(kind: str, layers: tuple[int, ...]) -> tuple[UpperBound | None, UpperBound]:
+    printed = printed_bound(kind, layers)
+    with suppress(TooLargeError):
+        return regions.upper_bound(Architecture(layers, kind)), printed
+    return None, printed
 
 
-@lru_cache(maxsize=2)
-def _projected(points: Points, along: Domain, machine: Machine) -> Array:
-    return section_of(machine, along).project(overlaid_rows(points))
-
-
-def overlaid_rows(points: Points) -> Array:
-    """Return the rows that a picture shows: all of them, or an even selection."""
-    return points.rows[:: -(-len(points.rows) // MAX_POINTS)]
-
-
-@dataclass
+@dataclass(frozen=True)
 class _Case:
-    """One kind's share of a redraw. Each step does nothing once it has its final result."""
+    """One kind's share of a redraw."""
 
-    job: Job
-    settings: PageState
+    state: PageState
     kind: str
     memory: Memory
-    show: Callable[[str, Result], None]
-    counted: Counted = field(init=False)
-    _outline: Outline | None = None
-    _shaded: int = 0
-    _refusal: str = ""
 
-    def __post_init__(self) -> None:
-        self.machine = as_kind(self.settings.weights, self.kind)
-        self.key = self.machine, self.settings.counted_on
-        self.counted = Counted(self.kind, self.machine.layers, None, None, pending=True)
+    @cached_property
+    def machine(self) -> Machine:
+        return as_kind(self.state.weights, self.kind)
 
-    def count(self, seconds: float | None) -> None:
-        if not self.counted.pending:
-            return
-        self._begin("Counting")
-        found = self.memory.get(self.key) or self._counted(seconds)
-        bound = _bound(self.kind, self.machine.layers)
-        self.counted = replace(found, kind=self.kind, bound=bound)
-        if not found.pending:
-            self.memory[self.key] = found
-        self.job.send(self.show, self.kind, self.counted)
+    @cached_property
+    def section(self) -> Section:
+        return self.memory.section(self.machine, self.state.along)
 
-    def _counted(self, seconds: float | None) -> Counted:
-        before, self.job.winds_up = self.counted, True
-        try:
-            count = regions.count_regions(*self.key, time_limit=seconds, stop=self.job.stop)
-        except TooLargeError as error:
-            return replace(before, pending=False, note=f"Too large to count: {error.cause}.")
-        finally:
-            self.job.winds_up = False
-        if before.count and before.count.upper - before.count.lower < count.upper - count.lower:
-            count = before.count
-        cancelled = self.job.cancelled and not count.exact
-        pending = not (count.exact or cancelled)
-        return replace(before, count=count, pending=pending, note="Cancelled." * cancelled)
+    @cached_property
+    def subject(self) -> tuple[Machine, Domain]:
+        """What is counted. A slice is counted as its section, whose regions the picture can use."""
+        with suppress(InputError):
+            if self.state.domain == "slice" and not self.section.rounded:
+                return self.section.machine, "space"
+        return self.machine, self.state.counted_on
 
-    def outline(self, view: Box, seconds: float | None) -> None:
-        if self._refusal or (self._outline is not None and not self._outline.pending):
-            return
-        self._begin("Finding the regions in view")
-        along, points = self.settings.slice or "space", self.settings.points
-        try:
-            window = Window.of(section_of(self.machine, along), view)
-            projected = None if points is None else _projected(points, along, self.machine)
-        except InputError as error:
-            self._refusal = f"There is no picture: {error.cause}."
-            self.job.send(self.show, self.kind, Blank(self._refusal))
-            return
-        outline = Outline.of(window, self.key[1], projected, self.settings.slice is not None)
-        try:
-            if (lines := window.crowded_boundaries(MAX_REGIONS)) is not None:
-                outline = outline.with_boundaries(lines)
-            else:
-                outline = self._with_regions(outline, seconds)
-        except UndecidedError:
-            outline = replace(outline, pending=True, note="Finding the regions in view…")
-        except TooLargeError as error:
-            outline = replace(outline, note=f"No regions are drawn: {error.cause}.")
-        self._outline = replace(
-            outline, keeps_shading=self._outline is not None or self._is_light(window)
-        )
-        self.job.send(self.show, self.kind, self._outline)
-
-    def _with_regions(self, outline: Outline, seconds: float | None) -> Outline:
-        window = outline.window
-        try:
-            if not window.section.rounded:
-                found = window.contents(most=MAX_REGIONS, time_limit=seconds, stop=self.job.stop)
-                return outline.with_contents(found, self._highlighted())
-        except CrowdedError:
-            raise
-        except TooLargeError:
-            pass
-        found, title = estimated.estimated_contents(window, MAX_REGIONS)
-        note = "This picture is " + title.lower().replace("\n", "; ")
-        return outline.with_contents(found, None, note)
-
-    def _highlighted(self) -> RegionCount | None:
-        """Return the count whose regions stand out, on a domain that the picture shows whole."""
-        count = self.counted.count
-        if count is None or self.settings.slice is not None or count.domain == "space":
+    @cached_property
+    def points(self) -> Array | None:
+        """The data, in the picture's coordinates."""
+        if self.state.data is None or self.state.points is None:
             return None
-        return count if count.exact and count.value <= MAX_REGIONS else None
+        key = self.state.data, self.state.along
+        if (projected := self.memory.projections.get(key)) is None:
+            projected = self.section.project(self.state.data.overlaid)
+            self.memory.projections.keep(key, projected)
+        return np.asarray(projected)
 
-    @staticmethod
-    def _is_light(window: Window) -> bool:
-        with suppress(TooLargeError):
-            return window.samples(*_ROUGH[window.section.dimension]) >= _FEWEST_POINTS
-        return False
+    def whole(self, seconds: float | None, job: Job) -> Count:
+        """Return the count on the whole line or plane of the picture."""
+        if self.section.rounded:
+            return Count(None, refusal="the machine is too large to count on any slice")
+        return self.memory.count(self.section.machine, "space", seconds, job.stop)
 
-    def shade(self, budgets: dict[int, tuple[float, int]]) -> None:
-        if self._outline is None:
-            return
-        self._begin("Summing F")
-        window, settings = self._outline.window, self.settings
+    def headline(self, job: Job) -> Headline:
+        count = self.memory.count(*self.subject, QUICK_SECONDS, job.stop)
+        layers, on = self.machine.layers, ""
+        if self.state.domain == "slice":
+            layers = (self.state.dimension, *layers[1:])
+            on = "on a line" if self.state.dimension == 1 else "on a plane"
+        return Headline(self.kind, self.state.where, on, count, *_bounds(self.kind, layers))
+
+    def count_on(self, job: Job) -> None:
+        job.begin("Counting", winds_up=True)
+        self.memory.count(*self.subject, None, job.stop)
+
+    def find(self, window: Window, job: Job) -> None:
+        job.begin("Finding the regions in view")
+        self.memory.found(window, None, job.stop)
+
+    def outline(self, view: Box, job: Job) -> Outline:
         try:
-            size = window.samples(*budgets[window.section.dimension])
-            if size < _FEWEST_POINTS and budgets is _FINE:
+            window, points = Window.of(self.section, view), self.points
+        except InputError as error:
+            return Outline(None, Found(), f"There is no picture: {error.cause}.")
+        found = self.memory.found(window, QUICK_SECONDS, job.stop)
+        outline = Outline.of(self.state, window, found, points)
+        if (contents := found.contents) is not None:
+            counted, whole = [True] * len(contents.regions), self.memory.whole(self.section)
+            known = self.memory.known(*self.subject)
+            count = known.exact if known else None
+            is_part = self.state.slice is None and self.state.domain != "space"
+            if is_part and count and contents.count and count.value <= MAX_REGIONS:
+                counted = contents.counted(count)
+            outline = outline.with_regions(self.state, counted, whole.value if whole else None)
+        return replace(outline, is_light=_samples(window, _ROUGH) >= _FEWEST_POINTS)
+
+    def shading(
+        self, window: Window, budgets: dict[int, tuple[float, int]], job: Job
+    ) -> Shading | None:
+        """Return F as sharp as a budget allows. With the fine one, there is always a result."""
+        job.begin("Summing F")
+        gap, temperature = self.state.gap and self.state.dimension == 2, self.state.temperature
+        key = id(window.section), window.box, gap, temperature
+        shading: Shading | None = self.memory.shadings.get(key)
+        if shading is not None:
+            return shading
+        shading, size = Shading(window, None, gap, temperature), _samples(window, budgets)
+        try:
+            if size < _FEWEST_POINTS:
                 raise TooLargeError("it is a sum over too many hidden states")
-            if size < _FEWEST_POINTS or size <= self._shaded:
-                return
-            if window.section.dimension == 2:
-                values = window.heat(size, settings.temperature, gap=settings.gap)
+            if self.state.dimension == 2:
+                values = window.heat(size, temperature, gap=gap)
             else:
-                x = window.spaced(size)[:, None]
-                values = window.section.free_energy(x, settings.temperature)
-            shading, self._shaded = Shading(window, values, settings.gap), size
+                values = window.section.free_energy(window.spaced(size)[:, None], temperature)
+            shading = replace(shading, values=values)
         except TooLargeError as error:
             if budgets is not _FINE:
-                return
-            shading = self._in_place_of_f(window, error)
-        self.job.send(self.show, self.kind, shading)
+                return None
+            shading = _in_place_of_f(shading, error)
+        if budgets is _FINE or size == _samples(window, _FINE):
+            self.memory.shadings.keep(key, shading)
+        return shading
 
-    def _in_place_of_f(self, window: Window, error: TooLargeError) -> Shading:
-        with suppress(TooLargeError):
-            if not self.settings.gap:
-                values = estimated.mean_field(window, self.settings.temperature, MAX_REGIONS)
-                return Shading(window, values, False, "F is only its mean-field upper bound")
-        return Shading(window, None, self.settings.gap, f"F is not drawn: {error.cause}.")
 
-    def wind_up(self) -> None:
-        """Leave nothing on the page that promises more."""
-        if self.counted.pending:
-            self.counted = replace(
-                self.counted, pending=False, note="Cancelled." * self.job.cancelled
-            )
-            if self.job.cancelled and self.counted.count is not None:
-                self.memory[self.key] = self.counted
-            self.job.send(self.show, self.kind, self.counted)
-        if self._outline is None:
-            self.job.send(self.show, self.kind, Blank(self._refusal or "Stopped before a picture."))
-        elif self._outline.pending:
-            note = "Cancelled before the regions in view were found."
-            ended = replace(self._outline, pending=False, note=note, keeps_shading=True)
-            self.job.send(self.show, self.kind, ended)
+def _samples(window: Window, budgets: dict[int, tuple[float, int]]) -> int:
+    with suppress(TooLargeError):
+        return window.samples(*budgets[window.section.dimension])
+    return 0
 
-    def _begin(self, doing: str) -> None:
-        self.job.check()
-        self.job.doing, self.job.progress = doing, ""
+
+def _in_place_of_f(empty: Shading, error: TooLargeError) -> Shading:
+    with suppress(TooLargeError):
+        if not empty.gap:
+            values = estimated.mean_field(empty.window, empty.temperature, MAX_REGIONS)
+            note = "F is only its mean-field upper bound"
+            return replace(empty, values=values, is_bound=True, note=note)
+    return replace(empty, note=f"F is not drawn: {error.cause}.")

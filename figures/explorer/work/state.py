@@ -1,27 +1,27 @@
-"""All that a user has chosen, as one immutable value, and the edits that make a new machine."""
+"""All that a user has chosen, as one immutable value, and the history of such values."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from typing import Any
 
-import numpy as np
-
-from softdeep import regions
-from softdeep.files import Array, Exact, Numbers, Seed, TooLargeError, shown
-from softdeep.learning import Dataset
-from softdeep.regions import Architecture, Box, Line, Machine, Plane, Points
-from softdeep.regions.arrays import to_floats
-from softdeep.regions.counting import Domain, check_domain
+from softdeep.figures.explorer.work.edits import (
+    as_kind,
+    construction,
+    construction_name,
+    drawn,
+    n_weights,
+)
+from softdeep.figures.explorer.work.slices import FIRST_SLICES, Data, Slice
+from softdeep.files import Exact, InputError, Numbers
+from softdeep.regions import Box, Machine, Points
+from softdeep.regions.counting import Domain, check_domain, domain_text
 from softdeep.regions.display import KIND_NAMES
-from softdeep.regions.machines import check_machine, checked_layers
+from softdeep.regions.machines import check_machine
 
-MAX_DRAWN_WEIGHTS = 5_000_000
-MAX_DRAWN_LAYERS = 40
-# Larger machines are drawn in floats, which are far quicker to edit and to store.
-_EXACT_UP_TO = 5_000
-
-Unit = tuple[int, int]
-# A unit's bias, or its link to a unit of a lower layer.
-Parameter = tuple[Unit, Unit | None]
+DOMAINS = ("space", "box", "cube", "slice", "data")
+_EDITED = ", edited"
+# Each step may hold a copy of the weights, so a large machine has fewer.
+_MOST_STEPS, _FEWEST_STEPS, _WEIGHTS_IN_ALL_STEPS = 1_000, 50, 10**8
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,35 +32,43 @@ class PageState:
     ----------
     weights
         A machine with every weight. `kind` hides some, so switching back loses none.
+    seed
+        That of the last random machine, which `weights` may no longer be.
     domain
-        ``"space"``, ``"box"``, ``"cube"``, ``"slice"`` or ``"data"``.
+        One of `DOMAINS`.
     slice
         What the picture shows of a machine with over two visible units.
     view
-        The part that is in view; None until it has been fitted, to all regions if `fit_all`.
+        The part that is in view; None until it has been fitted.
     """
 
     weights: Machine
     kind: str
+    name: str
+    seed: int = 0
     temperature: Exact = 1
     domain: str = "space"
-    data: Points | None = None
-    slice: Line | Plane | None = None
+    data: Data | None = None
+    slice: Slice | None = None
     gap: bool = False
     compare: bool = False
     view: Box | None = None
-    fit_all: bool = False
 
     @classmethod
-    def of(cls, machine: Machine | None = None, data: Numbers = None) -> "PageState":
-        """Return the settings to open with."""
-        points = None if data is None else Points(data.train if isinstance(data, Dataset) else data)
+    def of(
+        cls, machine: Machine | None = None, data: Numbers = None, name: str = ""
+    ) -> "PageState":
+        """Return the state to open with."""
+        rows = None if data is None else Data.of(data)
         if machine is None:
-            machine = drawn((2 if points is None else points.rows.shape[1], 3, 3), seed=0)
+            machine = drawn((2 if rows is None else rows.points.rows.shape[1], 3, 3), seed=0)
+            name = random_name(0)
         check_machine(machine)
-        if points is not None:
-            check_domain(points, machine.n_visible)
-        return cls(machine, machine.architecture.kind, data=points)
+        if rows is not None:
+            check_domain(rows.points, machine.n_visible)
+        built = construction(machine)
+        name = construction_name(*built) if built else name or "your machine"
+        return cls(machine, machine.architecture.kind, name).with_data(rows)
 
     @property
     def machine(self) -> Machine:
@@ -73,108 +81,120 @@ class PageState:
         return list(KIND_NAMES) if self.compare else [self.kind]
 
     @property
+    def along(self) -> Domain:
+        """The line or the plane that the picture is a part of."""
+        return "space" if self.slice is None else self.slice.along
+
+    @property
     def dimension(self) -> int:
         """The number of the picture's coordinates."""
-        return self.weights.n_visible if self.slice is None else len(self.slice.through) - 1
+        return self.weights.n_visible if self.slice is None else len(self.slice.coordinates)
 
     @property
     def points(self) -> Points | None:
         """The data, if its rows fit the machine."""
-        fits = self.data is not None and self.data.rows.shape[1] == self.weights.n_visible
-        return self.data if fits else None
+        if self.data is None or self.data.points.rows.shape[1] != self.weights.n_visible:
+            return None
+        return self.data.points
 
     @property
     def counted_on(self) -> Domain:
         """The domain of the count."""
-        named: dict[str, Domain | None] = {"slice": self.slice, "data": self.points}
-        return named.get(self.domain, self.domain) or "space"
+        named: dict[str, Domain | None] = {"slice": self.along, "data": self.points}
+        return named.get(self.domain) or self.domain
 
     @property
-    def subject(self) -> tuple[object, ...]:
-        """What the counts and the regions depend on."""
-        return self.weights, self.kinds, self.counted_on, self.slice
+    def where(self) -> str:
+        """A phrase such as "on the cube", to follow the count."""
+        if self.domain == "slice" and self.slice is not None:
+            return f"on {self.slice.description}"
+        return "over the data's rows" if self.domain == "data" else domain_text(self.domain)
 
-    def refitted(self, *, fit_all: bool = False) -> "PageState":
-        """Return the settings with the view left to be fitted."""
-        return replace(self, view=None, fit_all=fit_all)
+    @property
+    def is_random(self) -> bool:
+        """Whether `weights` is what `seed` draws."""
+        return self.name == random_name(self.seed)
 
+    def edited(self, weights: Machine) -> "PageState":
+        """Return the state with a changed machine, in the same view."""
+        if weights == self.weights:
+            return self
+        return replace(self, weights=weights, name=self.name.removesuffix(_EDITED) + _EDITED)
 
-def is_linked(kind: str, k: int, l: int) -> bool:
-    """Return whether a kind of machine has weights from layer k down to layer l."""
-    return l < k and {"rbm": l == 0, "dbm": l == k - 1, "sdbm": True}[kind]
+    def opened(self, weights: Machine, kind: str, name: str) -> "PageState":
+        """Return the state with another machine, and a view that is to be fitted to it."""
+        return replace(self, weights=weights, kind=kind, name=name, view=None).consistent()
 
+    def with_data(self, data: Data | None) -> "PageState":
+        """Return the state with these rows, and a slice through the first of them."""
+        state = replace(self, data=data, slice=None, view=None).consistent()
+        return state.sliced(state.slice) if state.slice and state.slice.how == "rows" else state
 
-@lru_cache(maxsize=6)
-def _kept_blocks(machine: Machine, kind: str, dtype: object) -> Machine:
-    hidden = {pair: None for pair in machine.weights if not is_linked(kind, *pair)}
-    if kind != "rbm" or len(machine.layers) <= 2:
-        return machine.replace(weights=hidden) if hidden else machine
-    block = np.vstack([machine.weights[k, 0] for k in range(1, len(machine.layers))])
-    return regions.rbm(block, machine.biases[0], np.concatenate(machine.biases[1:]))
+    def sliced(self, chosen: Slice) -> "PageState":
+        """Return the state that shows this slice, and counts on it."""
+        view = self.view if chosen == self.slice else None
+        return replace(self, slice=chosen, domain="slice", view=view)
 
+    def consistent(self) -> "PageState":
+        """Give a machine a slice if it needs one, and leave a domain that it has not got."""
+        n_visible, chosen = self.weights.n_visible, self.slice
+        if chosen is not None and len(chosen.along.through[0]) != n_visible:
+            chosen = None
+        for how in ("rows", "units"):
+            if chosen is None and n_visible > 2:
+                with suppress(InputError):
+                    chosen = Slice.of(how, FIRST_SLICES[how], n_visible, self.points)
+        has = {"slice": chosen is not None, "data": self.points is not None}
+        domain = self.domain if has.get(self.domain, True) else "space"
+        view = self.view if chosen is self.slice else None
+        return replace(self, slice=chosen, domain=domain, view=view)
 
-def as_kind(machine: Machine, kind: str) -> Machine:
-    """Return `machine` without the links that `kind` lacks; an RBM's layers become one."""
-    # An exact machine can equal a float one, and must not be served in its place.
-    return _kept_blocks(machine, kind, machine.biases[0].dtype)
-
-
-def value_of(machine: Machine, parameter: Parameter) -> Exact | float:
-    """Return one bias or weight."""
-    (k, i), other = parameter
-    value: Exact | float = (
-        machine.biases[k].item(i)
-        if other is None
-        else machine.weights[k, other[0]].item(i, other[1])
-    )
-    return value
-
-
-def with_value(machine: Machine, parameter: Parameter, value: Exact) -> Machine:
-    """Return the machine with one bias or weight changed. A float machine stays one."""
-    (k, i), other = parameter
-    array = (machine.biases[k] if other is None else machine.weights[k, other[0]]).copy()
-    if not machine.exact and max(value, -value) > int(np.finfo(array.dtype).max):
-        raise TooLargeError(f"{shown(value)} is too large for this machine's {array.dtype}")
-    array[i if other is None else (i, other[1])] = value
-    if other is None:
-        return machine.replace(biases={k: array})
-    return machine.replace(weights={(k, other[0]): array})
+    def differs(self, other: "PageState", *names: str) -> bool:
+        """Return whether one of the named attributes differs."""
+        return any(not _is_same(getattr(self, name), getattr(other, name)) for name in names)
 
 
-def drawn(layers: tuple[int, ...], seed: Seed) -> Machine:
-    """Return a random sDBM; a small one has hundredths from −3 to 3, which are exact as shown."""
-    sizes = checked_layers(layers)
-    n_weights = (sum(sizes) ** 2 - sum(size**2 for size in sizes)) // 2
-    if n_weights > MAX_DRAWN_WEIGHTS or len(sizes) > MAX_DRAWN_LAYERS:
-        raise TooLargeError(
-            f"the explorer draws up to {MAX_DRAWN_WEIGHTS:,} weights in {MAX_DRAWN_LAYERS} layers",
-            "open a larger machine as a file",
-        )
-    shape = Architecture(sizes, "sdbm")
-    if n_weights > _EXACT_UP_TO:
-        return regions.random_machine(shape, rng=seed)
-    return regions.random_machine(shape, scale=300, integers=True, rng=seed).scale("1/100")
+def _is_same(first: Any, second: Any) -> bool:
+    if isinstance(first, Machine):
+        return first is second or (first.exact == second.exact and first == second)
+    return bool(first == second)
 
 
-def resized(machine: Machine, layers: tuple[int, ...], seed: int) -> Machine:
-    """Return a machine of these sizes, in which the units that stay keep their parameters."""
-    # With the old machine's own seed, new units would repeat its numbers.
-    fresh = drawn(layers, np.random.SeedSequence([seed, *layers]))
-    if not (machine.exact and fresh.exact):
-        machine, fresh = _in_floats(machine), _in_floats(fresh)
-
-    def overlaid(new: Array, old: Array) -> Array:
-        common, result = tuple(map(slice, map(min, new.shape, old.shape))), new.copy()
-        result[common] = old[common]
-        return result
-
-    depth = len(machine.layers)
-    weights = {p: overlaid(w, machine.weights[p]) for p, w in fresh.weights.items() if p[0] < depth}
-    biases = dict(enumerate(map(overlaid, fresh.biases, machine.biases)))
-    return fresh.replace(weights=weights, biases=biases)
+def random_name(seed: int) -> str:
+    """Return the name of the machine that a seed draws."""
+    return f"random machine {seed}"
 
 
-def _in_floats(machine: Machine) -> Machine:
-    weights = {pair: to_floats(block) for pair, block in machine.weights.items()}
-    return Machine(machine.layers, weights, map(to_floats, machine.biases))
+@dataclass(frozen=True, eq=False)
+class History:
+    """The present state, between those that Undo and Redo lead to.
+
+    `gesture` names the drag or the held key that made the present one.
+    """
+
+    present: PageState
+    past: tuple[PageState, ...] = ()
+    future: tuple[PageState, ...] = ()
+    gesture: str = ""
+
+    def then(self, state: PageState, gesture: str = "") -> "History":
+        """Add a step. One gesture is one step, and a change of the view alone is none."""
+        if not state.differs(self.present, *(vars(state).keys() - {"view"})):
+            return replace(self, present=replace(self.present, view=state.view))
+        if gesture and gesture == self.gesture:
+            return replace(self, present=state)
+        room = _WEIGHTS_IN_ALL_STEPS // (1 + n_weights(state.weights.layers))
+        most = min(max(room, _FEWEST_STEPS), _MOST_STEPS)
+        return History(state, (*self.past, self.present)[-most:], (), gesture)
+
+    def undone(self) -> "History":
+        """Go back a step, if there is one."""
+        if not self.past:
+            return self
+        return History(self.past[-1], self.past[:-1], (self.present, *self.future))
+
+    def redone(self) -> "History":
+        """Go forward a step, if there is one."""
+        if not self.future:
+            return self
+        return History(self.future[0], (*self.past, self.present), self.future[1:])

@@ -29,7 +29,7 @@ class Job:
 
     def __init__(self, work: Callable[["Job"], None], post: Post) -> None:
         self.work, self._post = work, post
-        self.superseded, self.cancelled = threading.Event(), False
+        self.superseded, self.cancelled, self.has_ended = threading.Event(), False, False
         # While this holds, Cancel lets the library wind up and return what it has.
         self.winds_up = False
         self.doing, self.progress, self.asked_at = "Working", "", time.monotonic()
@@ -48,6 +48,12 @@ class Job:
         """End the job here if it is no longer wanted."""
         if self.stop() and not self.winds_up:
             raise Stopped
+
+    def begin(self, doing: str, *, winds_up: bool = False) -> None:
+        """Go on to the next stage, if the job is still wanted."""
+        self.winds_up = False
+        self.check()
+        self.doing, self.progress, self.winds_up = doing, "", winds_up
 
     def pause(self, seconds: float) -> None:
         """Wait a moment, unless a newer job comes."""
@@ -100,6 +106,12 @@ class Worker:
         if self._latest is not None:
             self._latest.superseded.set()
 
+    @property
+    def is_working(self) -> bool:
+        """Whether there is a job that has not ended, and is still wanted."""
+        job = self._latest
+        return not (job is None or job.has_ended or job.cancelled or job.superseded.is_set())
+
     def wait(self, seconds: float) -> bool:
         """Return whether all work ended within `seconds`."""
         return self._idle.wait(seconds)
@@ -112,15 +124,19 @@ class Worker:
                     idle.set()
                     return
                 job = self._latest
+            failure = ""
             try:
                 with suppress(Stopped), watch_progress(job.listen):
                     job.check()
                     job.work(job)
             except SoftdeepError as error:
-                job.send(self._on_error, on_page(error))
+                failure = on_page(error)
             except Exception as error:
                 logging.getLogger(__name__).exception("the explorer's job failed")
-                job.send(self._on_error, f"this failed unexpectedly: {error!r}")
+                failure = f"this failed unexpectedly: {error!r}"
+            job.has_ended = True
+            if failure:
+                job.send(self._on_error, failure)
 
     def _tick(self, idle: threading.Event) -> None:
         was_slow = False

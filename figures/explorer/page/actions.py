@@ -1,0 +1,277 @@
+"""What each control does. The browser sends the name of an action and a value, both as text."""
+
+import base64
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from functools import cache, partial
+
+from softdeep import regions
+from softdeep.figures.explorer.page.form import Form, Table
+from softdeep.figures.explorer.work import edits, exchange
+from softdeep.figures.explorer.work.session import Session
+from softdeep.figures.explorer.work.slices import FIRST_SLICES, Data, Slice, whole_numbers
+from softdeep.figures.explorer.work.state import DOMAINS, PageState, random_name
+from softdeep.figures.explorer.work.worker import Job, on_page
+from softdeep.figures.plots.section import checked_temperature
+from softdeep.files import InputError, SoftdeepError, parse_number, shown, to_exact
+from softdeep.learning.data import read_points
+from softdeep.regions import Architecture, Machine, Points, SearchResult
+from softdeep.regions.display import KIND_NAMES
+
+BEST = "the best for this kind and these layers"
+BUNDLES = {
+    edits.construction_name(*sizes): sizes
+    for sizes in [*((1, n) for n in range(1, 9)), (2, 1), (2, 2), (2, 3), (2, 4), (3, 2), (3, 3)]
+}
+FILE_FORMATS = ("pdf", "svg", "png", "csv")
+
+Message = Mapping[str, str]
+
+
+@cache
+def atlas() -> dict[str, SearchResult]:
+    """Return the atlas's entries under their names in the menu."""
+    return {
+        f"{_shape(entry.architecture)}: {entry.count} regions": entry for entry in regions.atlas()
+    }
+
+
+def _shape(architecture: Architecture) -> str:
+    return f"{KIND_NAMES[architecture.kind]} {architecture.layers}"
+
+
+class Actions:
+    """Each method ``on_NAME`` takes a control's value. `save` hands a file to the browser."""
+
+    def __init__(self, session: Session, save: Callable[[str, bytes], None]) -> None:
+        self._session, self._save = session, save
+        self._form, self._flagged_at = Form(), 0
+        self._message: Message = {}
+        self._table: tuple[object, Table] | None = None
+
+    @property
+    def state(self) -> PageState:
+        """The session's present state."""
+        return self._session.state
+
+    @property
+    def form(self) -> Form:
+        """The form. Mistyped text lasts until the state is changed by other means than typing."""
+        if self._flagged_at != self._session.steps and self._form.mistyped:
+            self._form = replace(self._form, mistyped={})
+        return self._form
+
+    @property
+    def table(self) -> Table:
+        """The cells that are on the page."""
+        key = self.state, self.form.starts
+        if self._table is None or self._table[0] != key:
+            self._table = key, Table.of(self.state, self.form)
+        return self._table[1]
+
+    def receive(self, message: Message) -> None:
+        """Do what a control asks for. Text that is refused stays in its `field`, flagged."""
+        self._message, field, value = message, message.get("field"), message.get("value", "")
+        mistyped = {name: entry for name, entry in self.form.mistyped.items() if name != field}
+        try:
+            getattr(self, f"on_{message['action']}")(value)
+        except SoftdeepError as error:
+            if field is None:
+                self._session.say(on_page(error), is_error=True)
+            else:
+                mistyped[field] = value, on_page(error)
+        if field is not None:
+            self._form, self._flagged_at = (
+                replace(self._form, mistyped=mistyped),
+                self._session.steps,
+            )
+
+    def _commit(self, state: PageState) -> None:
+        self._session.commit(state, self._message.get("gesture", ""))
+
+    # The machine
+
+    def on_kind(self, kind: str) -> None:
+        self._session.change(kind=_one_of(kind, KIND_NAMES))
+
+    def on_layers(self, text: str) -> None:
+        layers, state = whole_numbers(text, "sizes such as 2, 3, 3"), self.state
+        if layers != state.weights.layers:
+            resized = state.edited(edits.resized(state.weights, layers, state.seed))
+            self._commit(replace(resized, view=None))
+
+    def on_cell(self, text: str, *, is_step: bool = False) -> None:
+        if (cell := self.table.cells.get(self._message.get("field", ""))) is None:
+            return
+        weights, value = self.state.weights, parse_number(text, cell.label)
+        value += to_exact(edits.value_of(weights, cell.parameter), cell.label) if is_step else 0
+        self._commit(self.state.edited(edits.with_value(weights, cell.parameter, value)))
+
+    def on_step(self, text: str) -> None:
+        self.on_cell(text, is_step=True)
+
+    def on_temperature(self, text: str) -> None:
+        self._commit(replace(self.state, temperature=checked_temperature(text)))
+
+    def on_warmth(self, exponent: str) -> None:
+        self.on_temperature(f"{10 ** float(exponent):.3g}")
+
+    def on_search(self, _: str) -> None:
+        self._session.search()
+
+    def on_undo(self, _: str) -> None:
+        self._session.go_to(self._session.history.undone())
+
+    def on_redo(self, _: str) -> None:
+        self._session.go_to(self._session.history.redone())
+
+    # Starts
+
+    def on_seed(self, text: str) -> None:
+        seed, *more = whole_numbers(text, "a whole number")
+        if more:
+            raise InputError("expected one whole number")
+        state = replace(self.state, seed=seed)
+        weights = edits.drawn(state.weights.layers, seed)
+        self._commit(state.opened(weights, state.kind, random_name(seed)))
+
+    def on_draw(self, _: str) -> None:
+        self.on_seed(str(self.state.seed + 1))
+
+    def on_construction(self, name: str) -> None:
+        state = self.state
+        if name == BEST:
+            shape = Architecture(state.machine.layers, state.kind)
+            name = f"the best construction of {_shape(shape)}"
+            self._open(lambda: (regions.search(shape, steps=0, rng=0).machine, state.kind), name)
+            return
+        *_, rescaled = edits.construction(state.weights) or (False,)
+        self._bundle(*BUNDLES[_one_of(name, BUNDLES)], rescaled, "sdbm")
+
+    def on_rescale(self, _: str) -> None:
+        if (built := edits.construction(self.state.weights)) is not None:
+            self._bundle(built[0], built[1], not built[2], self.state.kind)
+
+    def _bundle(self, width: int, depth: int, rescaled: bool, kind: str) -> None:
+        machine = regions.bundle(width, depth, rescaled=rescaled)
+        name = edits.construction_name(width, depth, rescaled)
+        self._commit(self.state.opened(machine, kind, name))
+
+    def on_atlas(self, name: str) -> None:
+        entry = atlas()[_one_of(name, atlas())]
+        shape = entry.architecture
+        self._commit(self.state.opened(entry.machine, shape.kind, f"the atlas's {_shape(shape)}"))
+
+    def on_machine_file(self, content: str) -> None:
+        name = self._message["name"]
+
+        def read() -> tuple[Machine, str]:
+            machine = exchange.read_upload(name, base64.b64decode(content), regions.load)
+            return machine, machine.architecture.kind
+
+        self._open(read, name)
+
+    def _open(self, make: Callable[[], tuple[Machine, str]], name: str) -> None:
+        def work(job: Job) -> None:
+            job.begin("Opening")
+            machine, kind = make()
+            job.send(lambda: self._session.commit(self.state.opened(machine, kind, name)))
+            job.send(self._session.say, f"Opened {name}")
+
+        self._session.run("open", work)
+
+    def on_data_file(self, content: str) -> None:
+        name = self._message["name"]
+
+        def work(job: Job) -> None:
+            job.begin("Reading")
+            rows, notes = exchange.read_upload(name, base64.b64decode(content), read_points)
+            data = Data(name, Points(rows))
+            job.send(lambda: self._session.commit(self.state.with_data(data)))
+            remarks = (on_page(note).partition(": ")[2] for note in notes)
+            job.send(self._session.say, "; ".join([f"Opened {name}", *remarks]))
+
+        self._session.run("data", work)
+
+    # The picture
+
+    def on_domain(self, domain: str) -> None:
+        state = self.state
+        view = state.view if state.slice or domain == state.domain else None
+        self._session.change(domain=_one_of(domain, DOMAINS), view=view)
+
+    def on_gap(self, is_on: str) -> None:
+        self._session.change(gap=is_on == "True")
+
+    def on_compare(self, is_on: str) -> None:
+        self._session.change(compare=is_on == "True")
+
+    def on_slice(self, text: str, how: str = "") -> None:
+        if (state := self.state).slice is not None:
+            chosen = Slice.of(how or state.slice.how, text, state.weights.n_visible, state.points)
+            self._commit(state.sliced(chosen))
+
+    def on_slice_how(self, how: str) -> None:
+        if (chosen := self.state.slice) is not None:
+            self.on_slice(FIRST_SLICES.get(how) or chosen.points_text, how)
+
+    def on_reset_view(self, _: str) -> None:
+        self._session.change(view=None)
+
+    def on_show_all(self, _: str) -> None:
+        self._session.show_all()
+
+    def on_cancel(self, _: str) -> None:
+        self._session.cancel()
+
+    def on_resume(self, _: str) -> None:
+        self._session.resume()
+
+    def on_download(self, what: str) -> None:
+        make = {
+            "machine": partial(exchange.machine_file, self.state),
+            "certificate": partial(exchange.certificate_file, self.state),
+            "figure": partial(
+                exchange.figure_file, [*self._session.pictures], self.form.file_format
+            ),
+        }[what]
+
+        def work(job: Job) -> None:
+            job.begin("Preparing the download")
+            job.send(self._save, *make())
+
+        self._session.run(what, work)
+
+    # The form, and the page itself
+
+    def on_tab(self, tab: str) -> None:
+        self._form = replace(self.form, tab=tab)
+
+    def on_file_format(self, name: str) -> None:
+        self._form = replace(self.form, file_format=_one_of(name, FILE_FORMATS))
+
+    def on_pick(self, key: str) -> None:
+        self._form = replace(self.form, picked=key)
+
+    def on_start(self, text: str) -> None:
+        axis = self._message["field"]
+        layers = self.state.weights.layers[: -1 if axis == "column" else None]
+        k, i = [*whole_numbers(text, "a layer and a unit, such as 1, 25"), 1, 0][:2]
+        if k >= len(layers) or not 1 <= i <= layers[k]:
+            raise InputError(f"there is no unit {shown(i)} of layer {shown(k)} here")
+        self._form = replace(self.form, starts={**self.form.starts, axis: (k, i - 1)})
+
+    def on_escape(self, _: str) -> None:
+        """Leave it to `receive` to clear the field's flag."""
+
+    def on_refused(self, reason: str) -> None:
+        raise InputError(reason)
+
+    def on_address(self, address: str) -> None:
+        self._session.visit(address)
+
+
+def _one_of(value: str, choices: Mapping[str, object] | tuple[str, ...]) -> str:
+    if value not in choices:
+        raise InputError(f"{shown(value)} is not one of the choices")
+    return value

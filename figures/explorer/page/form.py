@@ -1,0 +1,130 @@
+"""What the controls show besides the state: the open tab, the table's cells, and mistyped text."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from decimal import Decimal
+from itertools import islice
+from typing import NamedTuple
+
+from softdeep.figures.explorer.work.edits import Parameter, Unit, is_linked, value_of
+from softdeep.figures.explorer.work.state import PageState
+from softdeep.files import Exact, format_number
+from softdeep.regions import Machine
+from softdeep.regions.display import number_text, unit_name
+
+# A larger machine is shown this much at a time.
+ROWS, COLUMNS = 24, 16
+
+
+@dataclass(frozen=True)
+class Form:
+    """None of this is a part of a finding, so it has no history and no address.
+
+    Attributes
+    ----------
+    picked
+        The key of the cell that the slider moves.
+    starts
+        The units in the table's first row and first column, under ``"row"`` and ``"column"``.
+    mistyped
+        The text that a field refused, and the reason, by the field's name.
+    """
+
+    tab: str = "Random"
+    file_format: str = "pdf"
+    picked: str = ""
+    starts: Mapping[str, Unit] = field(default_factory=dict)
+    mistyped: Mapping[str, tuple[str, str]] = field(default_factory=dict)
+
+    def start(self, axis: str, layers: tuple[int, ...]) -> Unit:
+        """Return the table's first ``"row"`` or ``"column"``."""
+        k, i = self.starts.get(axis, (len(layers), 0))
+        if k < len(layers) - (axis == "column") and i < layers[k]:
+            return k, i
+        # Many rows of visible biases would hide every weight.
+        return int(axis == "row" and layers[0] > ROWS // 2 and len(layers) > 1), 0
+
+
+class Cell(NamedTuple):
+    """One bias or weight. It shows `short`, and `full` while it is edited."""
+
+    parameter: Parameter
+    key: str
+    label: str
+    short: str
+    full: str
+    is_struck: bool
+
+
+@dataclass(frozen=True)
+class Table:
+    """The part of a machine that is in the table: a row for each unit, with None for no link."""
+
+    columns: list[Unit]
+    rows: dict[Unit, list[Cell | None]]
+    is_paged: bool
+
+    @classmethod
+    def of(cls, state: PageState, form: Form) -> "Table":
+        """Return the cells from the form's first row and column on."""
+        layers = state.weights.layers
+        columns = _units(layers[:-1], form.start("column", layers), COLUMNS)
+        rows = {
+            unit: [
+                _cell(state, (unit, other)) if other is None or other[0] < unit[0] else None
+                for other in (None, *columns)
+            ]
+            for unit in _units(layers, form.start("row", layers), ROWS)
+        }
+        is_paged = sum(layers) > ROWS or sum(layers[:-1]) > COLUMNS or layers[0] > ROWS // 2
+        return cls(columns, rows, is_paged)
+
+    @property
+    def cells(self) -> dict[str, Cell]:
+        """The cells that can be edited, by key."""
+        every = (cell for row in self.rows.values() for cell in row)
+        return {cell.key: cell for cell in every if cell is not None and not cell.is_struck}
+
+
+def _units(layers: tuple[int, ...], start: Unit, most: int) -> list[Unit]:
+    every = (
+        (k, i)
+        for k in range(start[0], len(layers))
+        for i in range(start[1] * (k == start[0]), layers[k])
+    )
+    return list(islice(every, most))
+
+
+def _cell(state: PageState, parameter: Parameter) -> Cell:
+    (k, i), other = parameter
+    key, label, is_struck = f"{k}.{i}", f"bias of {unit_name(k, i)}", False
+    if other is not None:
+        key, label = (
+            f"{key}-{other[0]}.{other[1]}",
+            f"weight {unit_name(k, i)} to {unit_name(*other)}",
+        )
+        is_struck = not is_linked(state.kind, k, other[0])
+    value = value_of(state.weights, parameter)
+    short, full = number_text(value, digits=3), _in_full(value, state.weights)
+    return Cell(parameter, key, label, short, full, is_struck)
+
+
+def _in_full(value: Exact | float, machine: Machine) -> str:
+    if isinstance(value, float):
+        return str(machine.biases[0].dtype.type(value)).replace("-", "−")
+    return exact_text(value)
+
+
+def exact_text(value: Exact) -> str:
+    """Return a number in full, as a decimal if it has one of up to 30 places.
+
+    Examples
+    --------
+    >>> from fractions import Fraction
+    >>> [exact_text(Fraction(text)) for text in ("1.23456", "-7/3", "-2048")]
+    ['1.23456', '−7/3', '−2048']
+    """
+    text = format_number(value)
+    if value.denominator > 1 and 10**30 % value.denominator == 0:
+        text = f"{Decimal(format_number(int(value * 10**30)) + 'e-30'):f}".rstrip("0")
+    return text.replace("-", "−")

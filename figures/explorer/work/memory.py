@@ -1,0 +1,170 @@
+"""Counts and regions for one set of weights, each kept once it has been computed."""
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+from typing import Any
+
+from softdeep import regions
+from softdeep.figures.explorer.work.shapes import Count, Found
+from softdeep.figures.plots import estimated
+from softdeep.figures.plots.section import Section, floats
+from softdeep.figures.plots.tiles import Tiles
+from softdeep.figures.plots.window import Contents, CrowdedError, Window
+from softdeep.files import Array, Exact, TooLargeError, UndecidedError, report_progress
+from softdeep.regions import Box, Machine, RegionCount
+from softdeep.regions.counting import Domain
+
+MAX_REGIONS = 3_000
+_KEPT = 24
+
+Stop = Callable[[], bool]
+Corner = tuple[Exact, Exact]
+
+
+class Recent(dict[Hashable, Any]):
+    """The last few results. Several threads may add to it."""
+
+    def keep(self, key: Hashable, value: Any) -> None:
+        """Add a result, and forget the oldest ones."""
+        self[key] = value
+        for old in list(self)[:-_KEPT]:
+            self.pop(old, None)
+
+
+class Memory:
+    """A method that takes `seconds` gives what it can in that time, and a kept result if any.
+
+    With None for `seconds`, it goes on with a result that is still pending.
+    """
+
+    def __init__(self, weights: Machine) -> None:
+        self.weights = weights
+        self._sections, self._counts, self._found, self._cells = (Recent() for _ in range(4))
+        self.shadings: Recent = Recent()
+        self.projections: Recent = Recent()
+
+    def section(self, machine: Machine, along: Domain) -> Section:
+        """Return the exact section or, where that is refused, one in floats for an estimate."""
+        section: Section | None = self._sections.get((machine, along))
+        if section is None:
+            try:
+                section = Section.of(machine, along)
+            except TooLargeError:
+                section = Section.of(machine, along, rounded=True)
+            self._sections.keep((machine, along), section)
+        return section
+
+    def known(self, machine: Machine, domain: Domain = "space") -> Count | None:
+        """Return a count that has been made or begun."""
+        return self._counts.get((machine, domain))
+
+    def count(self, machine: Machine, domain: Domain, seconds: float | None, stop: Stop) -> Count:
+        """Return the count or, if it was stopped, the closest bounds so far."""
+        known = self.known(machine, domain)
+        if known is not None and (seconds is not None or not known.pending):
+            return known
+        before = known.count if known else None
+        try:
+            count = regions.count_regions(machine, domain, time_limit=seconds, stop=stop)
+            if before is not None and before.upper - before.lower < count.upper - count.lower:
+                count = before
+            result = Count(count, pending=not count.exact)
+        except TooLargeError as error:
+            result = Count(before, refusal=error.cause)
+        self._counts.keep((machine, domain), result)
+        return result
+
+    def whole(self, section: Section) -> RegionCount | None:
+        """Return the exact count on a section's whole line or plane, if it has been made."""
+        known = None if section.rounded else self.known(section.machine)
+        return known.exact if known else None
+
+    def found(self, window: Window, seconds: float | None, stop: Stop) -> Found:
+        """Return the regions in a window. While they are pending, it has an earlier window's."""
+        key = id(window.section), window.box
+        known: Found | None = self._found.get(key, (None, None))[1]
+        may_gain = seconds is None or self._can_cut(window.section)
+        if known is not None and not (known.pending and may_gain):
+            return known
+        try:
+            found = self._find(window, seconds, stop)
+        except UndecidedError:
+            kept = [f for section, f in list(self._found.values()) if section is window.section]
+            found = Found(next((f.contents for f in kept[::-1] if f.contents), None), pending=True)
+        except TooLargeError as error:
+            advice = " Zoom in to see them." * isinstance(error, CrowdedError)
+            found = Found(note=f"No regions are drawn: {error.cause}.{advice}")
+        self._found.keep(key, (window.section, found))
+        return found
+
+    def _find(self, window: Window, seconds: float | None, stop: Stop) -> Found:
+        if (lines := window.crowded_boundaries(MAX_REGIONS)) is not None:
+            note = "Too many regions in view to list, so only their boundaries; zoom in to hover."
+            return Found(boundaries=lines, note=note)
+        try:
+            if id(window.section) in self._cells:
+                return Found(self._cut(window))
+            if not window.section.rounded:
+                return Found(window.contents(most=MAX_REGIONS, time_limit=seconds, stop=stop))
+        except CrowdedError:
+            raise
+        except (UndecidedError, TooLargeError) as error:
+            if self._can_cut(window.section):
+                return Found(self._cut(window))
+            if isinstance(error, UndecidedError):
+                raise
+        contents, title = estimated.estimated_contents(window, MAX_REGIONS)
+        return Found(contents, note="This picture is " + title.lower().replace("\n", "; "))
+
+    def _can_cut(self, section: Section) -> bool:
+        whole = self.whole(section)
+        return whole is not None and whole.value <= MAX_REGIONS
+
+    def _cut(self, window: Window) -> Contents:
+        """Cut a window out of the whole line or plane, which is quicker than a slow count."""
+        section, box = window.section, window.box
+        whole, (_, cells) = self.whole(section), self._cells.get(id(section), (None, None))
+        if cells is None:
+            assert whole is not None
+            cells = []
+            for pair in zip(whole.regions, whole.cells, strict=True):
+                cells.append(pair)
+                report_progress("outlining regions", len(cells) / whole.value)
+            self._cells.keep(id(section), (section, cells))
+        if section.dimension == 1:
+            inside = [r for r, cell in cells if cell.low < box.high[0] and box.low[0] < cell.high]
+            return Contents(window, whole, inside)
+        shapes = [(r, corners) for r, cell in cells if (corners := _clipped(box, cell.sides))]
+        return _Cut(window, whole, [r for r, _ in shapes], [floats(c) for _, c in shapes])
+
+
+@dataclass(frozen=True)
+class _Cut(Contents):
+    polygons: list[Array]
+
+    @cached_property
+    def tiles(self) -> Tiles:
+        return Tiles(self.polygons, [])
+
+
+def _clipped(box: Box, sides: tuple[tuple[int, ...], ...]) -> list[Corner]:
+    """Return the corners of the part of `box` inside all `sides`, or none if it has no area."""
+    (left, bottom), (right, top) = box.low, box.high
+    corners = [(left, bottom), (right, bottom), (right, top), (left, top)]
+    for a, b, c in sides:
+        heights = [a * x + b * y + c for x, y in corners]
+        kept: list[Corner] = []
+        if max(heights) <= 0:
+            return []
+        for k, (x, y) in enumerate(corners):
+            if heights[k - 1] * heights[k] < 0:
+                share, (x0, y0) = (
+                    Fraction(heights[k - 1], heights[k - 1] - heights[k]),
+                    corners[k - 1],
+                )
+                kept.append((x0 + share * (x - x0), y0 + share * (y - y0)))
+            kept += [(x, y)] * (heights[k] >= 0)
+        corners = kept
+    return corners

@@ -1,0 +1,148 @@
+"""The data that is laid over the picture, and the line or plane that the picture shows."""
+
+import math
+import re
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from softdeep.files import Array, InputError, Numbers, format_number, parse_number, shown
+from softdeep.learning import Dataset
+from softdeep.regions import Line, Plane, Points
+from softdeep.regions.arrays import to_floats
+from softdeep.regions.counting import check_domain
+from softdeep.regions.display import unit_name
+
+FIRST_SLICES = {"units": "1, 2", "rows": "1, 2, 3"}
+MAX_POINTS = 2_000
+# Shorter rows are as likely to be answers to 16 or 25 questions.
+_SMALLEST_IMAGE = 8
+
+
+@dataclass(frozen=True, eq=False)
+class Data:
+    """Rows with a name. `source` is the data set that they came in, if any."""
+
+    name: str
+    points: Points
+    source: Dataset | None = None
+
+    @classmethod
+    def of(cls, data: Numbers) -> "Data":
+        """Return an array's rows, or a data set's training split."""
+        if isinstance(data, Dataset):
+            return cls(data.name, Points(data.train), data)
+        return cls("the data", Points(data))
+
+    @property
+    def overlaid(self) -> Array:
+        """The rows that a picture shows: all of them, or an even selection."""
+        return self.points.rows[:: -(-len(self.points.rows) // MAX_POINTS)]
+
+    def image(self, number: int) -> Array | None:
+        """Return a row, counted from 1, as an upright image of values from 0 to 1, or None."""
+        row = to_floats(self.points.rows[number - 1])
+        side = math.isqrt(len(row))
+        if self.source is not None:
+            return self.source.images(row)[0] if self.source.image_shape else None
+        if side < _SMALLEST_IMAGE or side * side != len(row):
+            return None
+        return np.asarray((row - row.min()) / (np.ptp(row) or 1)).reshape(side, side)
+
+
+@dataclass(frozen=True)
+class Slice:
+    """A line or a plane along ``"units"``, or through data ``"rows"`` or ``"points"``.
+
+    `numbers` are those of the units or the rows, counted from 1.
+    """
+
+    how: str
+    numbers: tuple[int, ...]
+    along: Line | Plane
+
+    @classmethod
+    def of(cls, how: str, text: str, n_visible: int, data: Points | None) -> "Slice":
+        """Return the slice that `text` names, or refuse it."""
+        points: Any
+        numbers: tuple[int, ...] = ()
+        if how == "units":
+            numbers = _chosen(text, "visible units", n_visible, (1, 2))
+            points = np.zeros((len(numbers) + 1, n_visible), np.uint8)
+            points[range(1, len(points)), np.subtract(numbers, 1)] = 1
+        elif how == "rows":
+            if data is None:
+                raise InputError(f"open data with {n_visible} columns first, in the Data tab")
+            numbers = _chosen(text, "rows", len(data.rows), (2, 3))
+            points = data.rows[np.subtract(numbers, 1)]
+        else:
+            cells = (
+                re.split(r"\s*,\s*|\s+", part.strip(" ()[]")) for part in re.split("[:;]", text)
+            )
+            points = [[parse_number(cell, "a point") for cell in point] for point in cells]
+            if len(points) not in (2, 3):
+                raise InputError(
+                    "expected 2 or 3 points between colons, as in 0,0,0 : 1,0,1 : 0,1,1"
+                )
+        along = Line(*points) if len(points) == 2 else Plane(*points)
+        check_domain(along, n_visible)
+        return cls(how, numbers, along)
+
+    @property
+    def text(self) -> str:
+        """What `of` takes for this slice."""
+        return ", ".join(map(str, self.numbers)) or self.points_text
+
+    @property
+    def points_text(self) -> str:
+        """What `of` takes for the same slice through points."""
+        return " : ".join(",".join(map(format_number, point)) for point in self.along.through)
+
+    @property
+    def anchors(self) -> list[str]:
+        """The names of the points that it goes through; a slice along units has none."""
+        if self.how == "points":
+            return list("pqr"[: len(self.along.through)])
+        return [f"row {number}" for number in self.numbers] if self.how == "rows" else []
+
+    @property
+    def coordinates(self) -> list[str]:
+        """The short names of its coordinates."""
+        if self.how == "units":
+            return [unit_name(0, number - 1) for number in self.numbers]
+        return ["s", "t"][3 - len(self.along.through) :]
+
+    @property
+    def axis_names(self) -> list[str]:
+        """The coordinates with what they mean."""
+        if not self.anchors:
+            return self.coordinates
+        first, *others = self.anchors
+        pairs = zip(self.coordinates, others, strict=True)
+        return [f"{name}: 0 at {first}, 1 at {other}" for name, other in pairs]
+
+    @property
+    def description(self) -> str:
+        """A phrase such as "the plane through row 1, row 2 and row 3"."""
+        *names, last = self.anchors or self.coordinates
+        listed = " and ".join(filter(None, [", ".join(names), last]))
+        shape = type(self.along).__name__.lower()
+        return f"the {shape} {'through' if self.anchors else 'along'} {listed}"
+
+
+def whole_numbers(text: str, wanted: str) -> tuple[int, ...]:
+    """Return the numbers in a list such as ``2, 3, 3`` or ``784-500``."""
+    bare = text.strip().strip("()[]").strip()
+    if not re.fullmatch(r"\d{1,18}(?:(?:\s*[,;-]\s*|\s+)\d{1,18})*,?", bare, re.ASCII):
+        raise InputError(f"expected {wanted}, got {shown(text)}")
+    return tuple(map(int, re.findall(r"\d+", bare)))
+
+
+def _chosen(text: str, what: str, most: int, sizes: tuple[int, int]) -> tuple[int, ...]:
+    wanted = f"{sizes[0]} or {sizes[1]} different {what}, from 1 to {most:,}"
+    numbers = whole_numbers(text, wanted)
+    is_distinct = len(set(numbers)) == len(numbers)
+    if not (is_distinct and len(numbers) in sizes and all(1 <= n <= most for n in numbers)):
+        raise InputError(f"expected {wanted}, got {shown(text)}")
+    return numbers
