@@ -68,22 +68,12 @@ class Formal:
             return self._unproved(text, f"not rechecked: {missing}", failed=False)
         if audit.fault:
             return self._unproved(text, f"Lean refuses it: {audit.fault}", failed=True)
-        statements = []
-        for name in self.theorems:
-            found = _matches(name, audit.theorems)
-            if len(found) != 1:
-                fault = (
-                    f"{name} could be {' or '.join(found)}"
-                    if found
-                    else f"no theorem is named {name}"
-                )
-                return self._unproved(text, fault, failed=True)
-            statement = audit.theorems[found[0]].statement
-            statements.append(f"theorem {statement.removeprefix('SoftDeep.')}")
-        shown_together = "\n\n".join(statements)
-        return Evidence(
-            self.kind, self.description, True, len(statements), statement=shown_together
-        )
+        try:
+            found = [audit.theorems[_full_name(name, audit.theorems)] for name in self.theorems]
+        except InputError as unknown:
+            return self._unproved(text, str(unknown), failed=True)
+        stated = "\n\n".join(f"theorem {t.statement.removeprefix('SoftDeep.')}" for t in found)
+        return Evidence(self.kind, self.description, True, len(found), statement=stated)
 
     def _unproved(self, text: str | None, detail: str, *, failed: bool) -> Evidence:
         source = _library_text() if text is None else text
@@ -102,10 +92,15 @@ def _is_name(value: object) -> bool:
     return isinstance(value, str) and len(value.split()) == 1
 
 
-def _matches(name: str, full_names: Iterable[str]) -> list[str]:
-    """Return the full names that `name` may stand for, the outermost ones only."""
+def _full_name(name: str, full_names: Iterable[str]) -> str:
+    """Return the theorem that `name` stands for. Of several, it is the outermost."""
     found = [full for full in full_names if f".{full}".endswith(f".{name}")]
-    return [full for full in found if full.count(".") == min(x.count(".") for x in found)]
+    if not found:
+        raise InputError(f"no theorem is named {name}")
+    outermost = [full for full in found if full.count(".") == min(x.count(".") for x in found)]
+    if len(outermost) > 1:
+        raise InputError(f"{name} could be {' or '.join(outermost)}")
+    return outermost[0]
 
 
 @cache
