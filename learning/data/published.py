@@ -84,11 +84,8 @@ def _in_cache(name: str, file: str) -> Path:
     report_progress(stage, 0)
     try:
         return Path(pooch.retrieve(source.address + file, source.files[file], file, folder))
-    except ValueError:
-        reason = "its checksum is not that of the published file, so it was discarded"
-    except OSError as error:
-        status = getattr(getattr(error, "response", None), "status_code", None)
-        reason = f"HTTP status {status}" if status else error.strerror or type(error).__name__
+    except Exception as error:  # A malformed proxy can raise nearly anything.
+        reason = _reason(error, source.address)
     finally:
         logger.disabled = was_disabled
         report_progress(stage, 1)
@@ -96,3 +93,17 @@ def _in_cache(name: str, file: str) -> Path:
         f"cannot download {source.address}{file} to {folder}: {reason}. To work offline, put the "
         f"file in a folder, and set {FOLDER_VARIABLE} to that folder"
     )
+
+
+def _reason(error: Exception, address: str) -> str:
+    """Return why a download failed. An error's own text may hold a proxy's password."""
+    from requests.utils import get_environ_proxies, select_proxy
+
+    # A bad address or proxy is a ValueError too, but of a class of its own.
+    if type(error) is ValueError and "hash of downloaded file" in str(error):
+        return "its checksum is not that of the published file, so it was discarded"
+    status = getattr(getattr(error, "response", None), "status_code", None)
+    reason = getattr(error, "strerror", None) or type(error).__name__
+    proxy = select_proxy(address, get_environ_proxies(address))
+    through = ", through the proxy that the environment names" * bool(proxy)
+    return (f"HTTP status {status}" if status else reason) + through

@@ -235,6 +235,16 @@ def test_a_wrong_or_missing_download_is_refused_and_not_kept(served, tmp_path):
     assert not list((tmp_path / "cache/softdeep/toy").iterdir())
 
 
+@pytest.mark.parametrize("proxy", ["http://", "http://me:secret@[", "nonsense://me:secret@"])
+def test_a_malformed_proxy_is_not_blamed_on_the_file(served, monkeypatch, proxy):
+    for name in ("no_proxy", "NO_PROXY"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("http_proxy", proxy)
+    with pytest.raises(regions.InputError, match="through the proxy") as caught:
+        learning.load_data("toy")
+    assert not re.search("checksum|secret", str(caught.value))
+
+
 def test_the_users_folder_replaces_downloads(served, tmp_path, monkeypatch):
     monkeypatch.setenv("SOFTDEEP_DATA", str(tmp_path))
     with pytest.raises(regions.InputError, match=r"has no toy/toy\.txt"):
