@@ -1,6 +1,7 @@
 """The three jobs of a sweep: their parameters, their results, and how to do one task of each."""
 
 import hashlib
+import threading
 import time
 import warnings
 from collections.abc import Callable, Mapping
@@ -11,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from softdeep import learning, regions
 from softdeep.files import Array, Option, SoftdeepError, format_number, worded
@@ -226,12 +227,39 @@ JOBS = {
 }
 
 
+class _OneBlasThread:
+    """Holds BLAS to one thread, since on more it adds in another order and results would differ.
+
+    The limit may be the whole process's, so of the tasks in a threaded worker the last lifts it.
+    """
+
+    def __init__(self) -> None:
+        self._lock, self._n_tasks = threading.Lock(), 0
+        self._before: dict[str, tuple[Any, int]] = {}
+
+    def __enter__(self) -> None:
+        with self._lock:
+            for pool in ThreadpoolController().lib_controllers:
+                self._before.setdefault(pool.filepath, (pool, pool.num_threads))
+                pool.set_num_threads(1)
+            self._n_tasks += 1
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._n_tasks -= 1
+            while self._before and not self._n_tasks:
+                pool, n_threads = self._before.popitem()[1]
+                pool.set_num_threads(n_threads)
+
+
+_ONE_BLAS_THREAD = _OneBlasThread()
+
+
 def perform(task: Task) -> Outcome:
     """Run a task. Whatever goes wrong in it becomes its outcome."""
     start = time.perf_counter()
     try:
-        # BLAS adds in another order on more threads, which would make results depend on them.
-        with threadpool_limits(1):
+        with _ONE_BLAS_THREAD:
             outcome = JOBS[task.job].run(task)
     except SoftdeepError as error:
         outcome = Outcome(error=worded(error, partial(_as_parameter, JOBS[task.job])))

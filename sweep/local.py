@@ -3,6 +3,7 @@
 import multiprocessing
 import os
 import signal
+import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterator
@@ -16,6 +17,8 @@ from pebble import ProcessExpired, ProcessPool
 from softdeep.sweep.jobs import Outcome, Task
 
 MAX_TRIES = 3
+# Windows waits for 63 handles at most, of which a pool may need two for itself.
+MAX_WINDOWS_WORKERS = 61
 
 
 def available_cores() -> int:
@@ -27,7 +30,7 @@ def on_processes(
     perform: Callable[[Task], Outcome], tasks: list[Task], n_workers: int
 ) -> Generator[tuple[Task, Outcome], None, None]:
     """Yield each task with its outcome as it ends. Closing the generator ends the processes."""
-    size, waiting = max(1, min(n_workers, len(tasks))), deque((task, 1) for task in tasks)
+    size, waiting = _pool_size(n_workers, len(tasks)), deque((task, 1) for task in tasks)
     threads, running = max(1, available_cores() // size), dict[Any, tuple[Task, int]]()
     pool: Any = ProcessPool(size, 0, _prepare, [threads], multiprocessing.get_context("spawn"))
     try:
@@ -49,6 +52,11 @@ def on_processes(
     finally:
         pool.stop()
         pool.join()
+
+
+def _pool_size(n_workers: int, n_tasks: int) -> int:
+    most = MAX_WINDOWS_WORKERS if sys.platform == "win32" else n_workers
+    return max(1, min(n_workers, n_tasks, most))
 
 
 @contextmanager

@@ -5,6 +5,8 @@ import os
 import shutil
 import signal
 import socket
+import threading
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 from unittest import mock
@@ -15,6 +17,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from softdeep import learning, regions
 from softdeep.cli import main
@@ -376,3 +379,32 @@ def test_a_scheduler_that_is_not_there_is_named(plan, tmp_path):
     with pytest.raises(InputError, match="tcp://HOST:8786"):
         run_plan(plan(SAMPLE), tmp_path / "out", scheduler="")
     assert not (tmp_path / "out").exists()
+
+
+def test_tasks_that_overlap_in_one_process_all_keep_one_blas_thread():
+    def threads():
+        return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+
+    has_begun, is_alone = threading.Event(), threading.Event()
+
+    def work(task):
+        if task.repeat:
+            has_begun.set()
+            is_alone.wait(60)
+        else:
+            second.append(pool.submit(jobs.perform, Task("b", "count", 1, 0, {})))
+            has_begun.wait(60)
+        return jobs.Outcome({"threads": threads()})
+
+    second, kinds = [], {"count": mock.Mock(run=work)}
+    with threadpool_limits(2), mock.patch.dict(jobs.JOBS, kinds), ThreadPoolExecutor() as pool:
+        first = jobs.perform(Task("a", "count", 0, 0, {}))
+        is_alone.set()
+        assert first.results == second[0].result().results == {"threads": {1}}
+        assert threads() == {2}
+
+
+def test_windows_gets_no_more_workers_than_it_can_wait_for():
+    for platform, size in (("win32", 61), ("linux", 100)):
+        with mock.patch.object(local.sys, "platform", platform):
+            assert local._pool_size(100, 500) == size
