@@ -18,7 +18,14 @@ from softdeep.cli import (
     universal,
     verify,
 )
-from softdeep.cli.terminal import BAD_INPUT, INTERRUPTED, in_flags, printable
+from softdeep.cli.terminal import (
+    BAD_INPUT,
+    INTERRUPTED,
+    PIPE_CLOSED,
+    in_flags,
+    printable,
+    unexpected,
+)
 
 __all__ = ["main"]
 
@@ -45,6 +52,19 @@ def main(arguments: Sequence[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         # A terminal that lacks a symbol such as ≤ shows a mark in its place.
         getattr(stream, "reconfigure", lambda errors: None)(errors="replace")
+    output = sys.stdout
+    try:
+        return _run(arguments)
+    except SystemExit:
+        # On a closed pipe, click wraps the stream and exits with the status of a failed check.
+        if sys.stdout is output:
+            raise
+        return PIPE_CLOSED
+    except Exception as error:
+        return unexpected(error)
+
+
+def _run(arguments: Sequence[str] | None) -> int:
     try:
         return int(softdeep.main(arguments, "softdeep", standalone_mode=False) or 0)
     except click.exceptions.NoArgsIsHelpError as error:

@@ -1,17 +1,22 @@
 """What the commands print: results to standard output, progress and notes to standard error."""
 
+import errno
 import json
+import os
 import signal
 import sys
 import threading
 import time
+import traceback
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
-from typing import Any
+from contextlib import contextmanager, suppress
+from typing import Any, TextIO
 
 import click
 
 FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
+# A fault in softdeep itself, as in sysexits.h; and what a shell reports of a closed pipe.
+CRASHED, PIPE_CLOSED = 70, 141
 
 # What stands in for a function that a remedy names, and the options that only `convert` has.
 _COMMANDS = {
@@ -49,6 +54,29 @@ def in_flags(message: object, command: click.Command | None) -> str:
         return f"'softdeep convert {word}'" if name in _NAMING else None
 
     return printable(worded(message, spell))
+
+
+def unexpected(error: Exception) -> int:
+    """Report what no command foresaw, and return a status other than that of a failed check."""
+    _discard_if_unwritable(sys.stdout)
+    with suppress(OSError):
+        if isinstance(error, OSError):
+            is_full = error.errno in (errno.ENOSPC, errno.EFBIG)
+            place = error.filename or "cannot write the output" * is_full
+            message = f"{place}: {error.strerror}" if place else str(error)
+            click.echo(f"softdeep: error: {printable(message)}", err=True)
+        else:
+            traceback.print_exception(error)
+    _discard_if_unwritable(sys.stderr)
+    return BAD_INPUT if isinstance(error, OSError) else CRASHED
+
+
+def _discard_if_unwritable(stream: TextIO) -> None:
+    """Drop what a stream still holds, on which Python would fail once more as it exits."""
+    try:
+        stream.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 def note(message: object) -> None:

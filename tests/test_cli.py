@@ -1,4 +1,5 @@
 import json
+import os
 import re
 import signal
 import subprocess
@@ -9,6 +10,7 @@ import pytest
 
 from softdeep import regions
 from softdeep.cli import main
+from softdeep.files import format_table
 from softdeep.regions.counting.methods.branch import tree
 
 
@@ -166,3 +168,40 @@ def test_ctrl_c_gives_bounds_and_status_130(run):
         result = run("count", "gbm:40", "--time-limit", "600", "--json", status=130)
     assert result["exact"] is False
     assert int(result["lower"]) <= 2**40 <= int(result["upper"])
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="there is no /dev/full")
+def test_output_that_cannot_be_written_is_no_failed_check():
+    command = [sys.executable, "-m", "softdeep.cli", "count", "--help"]
+    with open("/dev/full", "w") as full:
+        done = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, text=True)
+        assert subprocess.run(command, stdout=full, stderr=full).returncode == 2
+    assert done.returncode == 2
+    assert done.stderr == "softdeep: error: cannot write the output: No space left on device\n"
+    reader, writer = os.pipe()
+    os.close(reader)
+    done = subprocess.run(command, stdout=writer, stderr=subprocess.PIPE)
+    os.close(writer)
+    assert (done.returncode, done.stderr) == (141, b"")
+
+
+def test_a_crash_is_no_failed_check(run):
+    with mock.patch.object(regions, "count_regions", side_effect=ZeroDivisionError):
+        assert "Traceback" in run("count", "gbm:2", status=70).err
+
+
+@pytest.mark.parametrize(
+    ("name", "spelled"),
+    [
+        ("a--b---c", "a-{}-b-{}-{}-c"),
+        ("1–-2,,", "1--{}-2,{},"),
+        (
+            "``it's''",
+            r"\textasciigrave{}" * 2 + r"it\textquotesingle{}s" + r"\textquotesingle{}" * 2,
+        ),
+        ('"a"', r"\texttt{\char34}a\texttt{\char34}"),
+        ("a→b ⇔ c->d", r"a$\to$b $\Leftrightarrow$ c-\textgreater{}d"),
+    ],
+)
+def test_latex_shows_dashes_quotes_and_arrows_as_they_were_typed(name, spelled):
+    assert f"\n{spelled} \\\\\n" in format_table(["n"], [[name]], "latex")

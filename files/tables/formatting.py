@@ -21,7 +21,12 @@ _LATEX = {c: f"\\{c}" for c in "&%$#_{}"} | {
     "[": "{[}",
     "]": "{]}",
     "*": "{*}",
+    # As they are, these come out curled, or join their neighbours as in ``, '' and !`.
+    '"': r"\texttt{\char34}",
+    "'": r"\textquotesingle{}",
+    "`": r"\textasciigrave{}",
     "–": "--",
+    "—": "---",
     "−": "$-$",
     "±": r"$\pm$",
     "×": r"$\times$",
@@ -35,7 +40,15 @@ _GREEK = (
     "πpi ρrho σsigma τtau υupsilon φvarphi χchi ψpsi ωomega ΓGamma ΔDelta ΘTheta ΛLambda ΞXi ΠPi "
     "ΣSigma ΥUpsilon ΦPhi ΨPsi ΩOmega"
 )
-_LATEX |= {word[0]: f"$\\{word[1:]}$" for word in _GREEK.split()}
+_SIGNS = (
+    "→to ←leftarrow ↔leftrightarrow ↑uparrow ↓downarrow ↕updownarrow ⇒Rightarrow ⇐Leftarrow "
+    "⇔Leftrightarrow ⇑Uparrow ⇓Downarrow ↦mapsto ↗nearrow ↘searrow ↙swarrow ↖nwarrow "
+    "⟶longrightarrow ⟵longleftarrow ⟹Longrightarrow ∞infty ≠ne ≡equiv ∼sim ∈in ⊂subset ⊆subseteq "
+    "∪cup ∩cap ∑sum ∏prod √surd ∂partial ∇nabla ∅emptyset ⊕oplus ⊗otimes ∘circ ⋅cdot ≪ll ≫gg"
+)
+_LATEX |= {word[0]: f"$\\{word[1:]}$" for word in f"{_GREEK} {_SIGNS}".split()}
+# TeX would join two of these into one longer dash, or into a quotation mark.
+_LIGATURE = re.compile(r"(?<=[-–—])(?=[-–—])|(?<=,)(?=,)|(?<=[‘!?])(?=‘)|(?<=’)(?=’)")
 _LATEX |= {c: f"$_{digit}$" for digit, c in enumerate("₀₁₂₃₄₅₆₇₈₉")}
 _LATEX |= {c: f"$^{digit}$" for digit, c in enumerate("⁰¹²³⁴⁵⁶⁷⁸⁹")}
 
@@ -92,5 +105,6 @@ def _escaped(text: str, style: str) -> str:
         return text
     if power := re.fullmatch(r"([≤≥] )?2\^([\d.]+)", text):
         return f"{_escaped(power[1] or '', style)}$2^{{{power[2]}}}$"
-    spelled = "".join(_LATEX.get(c, c) for c in unicodedata.normalize("NFC", text))
+    runs = _LIGATURE.split(unicodedata.normalize("NFC", text))
+    spelled = "{}".join("".join(_LATEX.get(c, c) for c in run) for run in runs)
     return re.sub("([A-Za-z])\u0302", r"\\^{\1}", spelled)
