@@ -5,6 +5,8 @@ import threading
 import time
 import warnings
 from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import partial
@@ -12,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
+from threadpoolctl import threadpool_limits
 
 from softdeep import learning, regions
 from softdeep.files import Array, Option, SoftdeepError, format_number, worded
@@ -230,26 +232,25 @@ JOBS = {
 class _OneBlasThread:
     """Holds BLAS to one thread, since on more it adds in another order and results would differ.
 
-    The limit may be the whole process's, so of the tasks in a threaded worker the last lifts it.
+    OpenBLAS has one limit for the process, so of the tasks in a threaded worker the last lifts it.
+    threadpoolctl lets only the thread that set a limit lift it, so one thread does both for all.
     """
 
     def __init__(self) -> None:
-        self._lock, self._n_tasks = threading.Lock(), 0
-        self._before: dict[str, tuple[Any, int]] = {}
+        self._lock, self._n_tasks, self._limit = threading.Lock(), 0, ExitStack()
+        self._owner = ThreadPoolExecutor(1)
 
     def __enter__(self) -> None:
         with self._lock:
-            for pool in ThreadpoolController().lib_controllers:
-                self._before.setdefault(pool.filepath, (pool, pool.num_threads))
-                pool.set_num_threads(1)
+            if not self._n_tasks:
+                self._owner.submit(lambda: self._limit.enter_context(threadpool_limits(1))).result()
             self._n_tasks += 1
 
     def __exit__(self, *_: object) -> None:
         with self._lock:
             self._n_tasks -= 1
-            while self._before and not self._n_tasks:
-                pool, n_threads = self._before.popitem()[1]
-                pool.set_num_threads(n_threads)
+            if not self._n_tasks:
+                self._owner.submit(self._limit.close).result()
 
 
 _ONE_BLAS_THREAD = _OneBlasThread()
@@ -259,7 +260,8 @@ def perform(task: Task) -> Outcome:
     """Run a task. Whatever goes wrong in it becomes its outcome."""
     start = time.perf_counter()
     try:
-        with _ONE_BLAS_THREAD:
+        # Other libraries have a limit for each thread.
+        with _ONE_BLAS_THREAD, threadpool_limits(1):
             outcome = JOBS[task.job].run(task)
     except SoftdeepError as error:
         outcome = Outcome(error=worded(error, partial(_as_parameter, JOBS[task.job])))

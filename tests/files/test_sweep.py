@@ -397,11 +397,15 @@ def test_tasks_that_overlap_in_one_process_all_keep_one_blas_thread():
         return jobs.Outcome({"threads": threads()})
 
     second, kinds = [], {"count": mock.Mock(run=work)}
-    with threadpool_limits(2), mock.patch.dict(jobs.JOBS, kinds), ThreadPoolExecutor() as pool:
+    # The limit is set from a thread that then ends, and so has no claim on it.
+    with ThreadPoolExecutor() as setter:
+        before = setter.submit(threadpool_limits, 2).result()
+    with mock.patch.dict(jobs.JOBS, kinds), ThreadPoolExecutor() as pool:
         first = jobs.perform(Task("a", "count", 0, 0, {}))
         is_alone.set()
-        assert first.results == second[0].result().results == {"threads": {1}}
-        assert threads() == {2}
+        results, after = [first.results, second[0].result().results], threads()
+        pool.submit(before.restore_original_limits).result()
+    assert (results, after) == ([{"threads": {1}}] * 2, {2})
 
 
 def test_windows_gets_no_more_workers_than_it_can_wait_for():
