@@ -5,7 +5,7 @@ BIN := .venv/bin
 ONE_THREAD := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1
 PIP_INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt --editable
 
-.PHONY: report explore test lint bench install lock
+.PHONY: report explore proofs test lint bench install lock
 
 report: .venv/installed
 	$(BIN)/softdeep report --out report
@@ -15,6 +15,11 @@ explore: .venv/installed-explore
 
 test: .venv/installed-dev
 	$(ONE_THREAD) $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile -rs
+
+# Gets Lean if it must, builds proofs/lean, and checks every formal claim and the whole atlas.
+proofs: .venv/installed
+	$(BIN)/python tools/get_lean.py
+	$(ONE_THREAD) $(BIN)/python tools/check_proofs.py
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -11,6 +11,7 @@ from softdeep.cli import (
     count,
     draw,
     evaluate,
+    prove,
     sample,
     search,
     sweep,
@@ -29,7 +30,10 @@ from softdeep.cli.terminal import (
 
 __all__ = ["main"]
 
-_MODULES = check, convert, count, draw, evaluate, sample, search, sweep, train, universal, verify
+_MODULES = (
+    *(check, convert, count, draw, evaluate, prove),
+    *(sample, search, sweep, train, universal, verify),
+)
 
 
 @click.group(

@@ -11,10 +11,10 @@ from softdeep.cli.options import MACHINE_SUFFIXES
 if TYPE_CHECKING:
     from softdeep.regions import Architecture, Machine, SearchResult
 
-_steps_option = click.option(
+steps_option = click.option(
     "--steps", type=click.IntRange(min=0), metavar="N", help="Steps of a search, at most."
 )
-_time_option = click.option(
+time_option = click.option(
     "--time-limit", type=click.FloatRange(min=0), metavar="SECONDS", help="Search for so long."
 )
 
@@ -26,8 +26,8 @@ _time_option = click.option(
 @click.option("--start", metavar="MODEL", help="A machine to improve on.")
 @click.option("--out", metavar="MODEL", help="Save the machine, and its certificate beside it.")
 @click.option("--certificate", metavar="FILE", help="Save the certificate here instead.")
-@_steps_option
-@_time_option
+@steps_option
+@time_option
 @terminal.seed_option
 @terminal.json_option
 def search(
@@ -93,6 +93,14 @@ def _architecture(
     return parse_architecture(kind or (start.architecture.kind if start else "sdbm"), sizes or "")
 
 
+def architectures_in(text: str) -> "list[Architecture]":
+    """Return the architecture that a SHAPE names, or those in a FILE."""
+    from softdeep.regions.formats import parse_line, read_architectures
+
+    is_file = os.path.exists(text) or ":" not in text
+    return read_architectures(text) if is_file else [parse_line(text)]
+
+
 def _save(machine: "Machine", out: str | None, certificate: str | None) -> dict[str, str]:
     from softdeep import regions
 
@@ -112,7 +120,7 @@ def _save(machine: "Machine", out: str | None, certificate: str | None) -> dict[
 def _summary(shape: "Architecture", found: "SearchResult | None") -> dict[str, Any]:
     from softdeep.figures.maxima import architecture_label
     from softdeep.files import format_number
-    from softdeep.regions import upper_bound
+    from softdeep.regions.extremes import is_proved, upper_bound
 
     bound = upper_bound(shape) if found is None else found.upper_bound
     return {
@@ -122,6 +130,7 @@ def _summary(shape: "Architecture", found: "SearchResult | None") -> dict[str, A
         "count": None if found is None else format_number(found.count),
         "upper_bound": format_number(bound),
         "source": bound.source,
+        "proved": is_proved(bound),
         "optimal": found is not None and found.optimal,
     }
 
@@ -146,8 +155,8 @@ def _print_readable(found: "SearchResult", files: dict[str, str]) -> None:
     default="text",
     show_default=True,
 )
-@_steps_option
-@_time_option
+@steps_option
+@time_option
 @terminal.seed_option
 @terminal.json_option
 def table(
@@ -162,18 +171,17 @@ def table(
 
     A SHAPE is a kind and layer sizes, as in sdbm:1,2,2, or with blocks, 1-0+2-0+2-1:1,2,2. A FILE
     has one on each line, or is a JSON list, which can hold masks. With none, the atlas is printed.
-    A shape that is not in the atlas is searched.
+    A shape that is not in the atlas is searched. A bound is 'proved' if Lean has a proof of each
+    lemma behind it; 'softdeep prove' has Lean check the numbers too.
     """
     from softdeep import regions
     from softdeep.figures.maxima import MAXIMA_HEADER, table_row
     from softdeep.files import format_table
     from softdeep.regions.extremes import best_known
-    from softdeep.regions.formats import parse_line, read_architectures
 
     listed = [] if shapes else [entry.architecture for entry in regions.atlas()]
     for text in shapes:
-        is_file = os.path.exists(text) or ":" not in text
-        listed += read_architectures(text) if is_file else [parse_line(text)]
+        listed += architectures_in(text)
     for shape in listed:
         regions.upper_bound(shape)  # Refuses a shape now, and not after the searches before it.
     with terminal.showing_progress():

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from softdeep import regions
 from softdeep.regions import Architecture, SearchResult
 from softdeep.regions.display import KIND_NAMES
+from softdeep.regions.extremes import is_proved
 
 MAXIMA_HEADER = (
     "Architecture",
@@ -13,6 +14,7 @@ MAXIMA_HEADER = (
     "Best count",
     "Upper bound",
     "Source of the bound",
+    "Status",
 )
 
 
@@ -39,7 +41,14 @@ def table_row(architecture: Architecture, best: SearchResult | None) -> tuple[st
         count,
         _short(bound, is_upper=True),
         bound.source,
+        _status(bound),
     )
+
+
+def _status(*bounds: regions.UpperBound) -> str:
+    """Say whether the lemmas behind some bounds have proofs in Lean, for each if they differ."""
+    words = ["proved" if is_proved(bound) else "argued" for bound in bounds]
+    return ", ".join(words if len(set(words)) > 1 else words[:1])
 
 
 def _short(number: int, *, is_upper: bool) -> str:
@@ -54,11 +63,18 @@ def _short(number: int, *, is_upper: bool) -> str:
 
 def atlas_grid() -> tuple[tuple[str, ...], Iterable[tuple[str, ...]]]:
     """Return the atlas as a header and rows, with a column for each number of visible units."""
-    cells: dict[tuple[str, str], list[str]] = {}
+    rows: dict[tuple[str, tuple[int, ...]], list[SearchResult]] = {}
     for entry in regions.atlas():
         shape = entry.architecture
-        text = str(entry.count) if entry.optimal else f"{entry.count}–{entry.upper_bound}"
-        key = architecture_label(shape), f"({', '.join(map(str, shape.layers[1:]))})"
-        cells.setdefault(key, [str(2 ** sum(shape.layers[1:]))]).append(text)
-    header = ("Kind", "Hidden layers", "Hidden states", "1 visible", "2 visible", "3 visible")
-    return header, [(*key, *row) for key, row in cells.items()]
+        rows.setdefault((architecture_label(shape), shape.layers[1:]), []).append(entry)
+    visible = "1 visible", "2 visible", "3 visible"
+    return ("Kind", "Hidden layers", "Hidden states", *visible, "Bounds"), [
+        (
+            kind,
+            f"({', '.join(map(str, hidden))})",
+            str(2 ** sum(hidden)),
+            *(str(e.count) if e.optimal else f"{e.count}–{e.upper_bound}" for e in entries),
+            _status(*(entry.upper_bound for entry in entries)),
+        )
+        for (kind, hidden), entries in rows.items()
+    ]

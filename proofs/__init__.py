@@ -6,30 +6,38 @@ Restricted Boltzmann Machines Universal?*
 
 from softdeep.files import keep_loading
 from softdeep.proofs import strategies
-from softdeep.proofs.checks import Certified, Counterexample, Evidence, Exhaustive, Sampled
+from softdeep.proofs.checks import Argued, Certified, Counterexample, Evidence, Exhaustive, Sampled
 from softdeep.proofs.claim import Claim, Verification
 from softdeep.proofs.falsification import Falsification, falsify
+from softdeep.proofs.formal import Formal
+from softdeep.proofs.maximum import Proof, prove
 from softdeep.proofs.registry import catalogue, verify
+from softdeep.proofs.symbolic import Symbolic
 from softdeep.proofs.universality.construction import universal_rbm
 from softdeep.proofs.universality.fitting import fit_rbm
 from softdeep.proofs.universality.information import HiddenInformation, hidden_information
 from softdeep.proofs.universality.targets import kl_divergence
 
 __all__ = [
+    "Argued",
     "Certified",
     "Claim",
     "Counterexample",
     "Evidence",
     "Exhaustive",
     "Falsification",
+    "Formal",
     "HiddenInformation",
+    "Proof",
     "Sampled",
+    "Symbolic",
     "Verification",
     "catalogue",
     "falsify",
     "fit_rbm",
     "hidden_information",
     "kl_divergence",
+    "prove",
     "strategies",
     "universal_rbm",
     "verify",

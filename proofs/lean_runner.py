@@ -7,10 +7,10 @@ import os
 import shutil
 import subprocess
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +23,7 @@ TOOLCHAIN = (SOURCES / "lean-toolchain").read_text("utf-8").strip()
 VERSION = TOOLCHAIN.rpartition("v")[2]
 LEAN_VARIABLE = "SOFTDEEP_LEAN"
 _BUILDS_KEPT = 10
+_CHECKING, _BUILDING = "Lean is checking", "building the Lean library (first run only)"
 
 
 class LeanError(SoftdeepError):
@@ -70,8 +71,8 @@ def find_lean() -> Path:
     """
     for command in _candidates():
         with suppress(OSError):
-            if _run([*command, "--short-version"]).stdout.strip() == VERSION:
-                return Path(_run([*command, "--print-prefix"]).stdout.strip())
+            if _answer(*command, "--short-version") == VERSION:
+                return Path(_answer(*command, "--print-prefix"))
     named = os.environ.get(LEAN_VARIABLE)
     raise LeanMissingError(
         f"{LEAN_VARIABLE} is {named}, which has no bin/lean of version {VERSION}"
@@ -129,21 +130,32 @@ def audit(source: str) -> Audit:
         return Audit(fault) if fault else _audit(lean, build, str(olean))
 
 
+def first_fault(source: str) -> str | None:
+    """Run a Lean text once, and return its first error or gap. Others' texts need `audit`."""
+    return _run_text(source)[0]
+
+
 def printed_by(source: str) -> list[str]:
     """Run a Lean text, and return what each of its commands, such as ``#eval``, printed."""
-    lean = find_lean()
-    with tempfile.TemporaryDirectory() as scratch:
-        fault, printed = _compile(lean, _built(lean, SOURCES), source, Path(scratch, "Run.olean"))
+    fault, printed = _run_text(source)
     if fault:
         raise LeanError(fault)
     return printed
 
 
+def _run_text(source: str) -> tuple[str | None, list[str]]:
+    lean = find_lean()
+    with tempfile.TemporaryDirectory() as scratch:
+        outcome = _compile(lean, _built(lean, SOURCES), source, Path(scratch, "Run.olean"))
+    report_progress(_CHECKING, 1.0)
+    return outcome
+
+
 def _compile(lean: Path, build: Path, source: str, olean: Path) -> tuple[str | None, list[str]]:
     file = olean.with_suffix(".lean")
     file.write_text(source, "utf-8")
-    report_progress("Lean is checking", 0.0)
-    done = _tool(lean, build, "lean", "--json", "-o", olean.name, file.name, folder=file.parent)
+    command = ["lean", "--json", "-o", olean.name, file.name]
+    done = _tool(lean, build, command, file.parent, partial(report_progress, _CHECKING, 0.0))
     printed = []
     for line in done.stdout.splitlines():
         with suppress(ValueError, KeyError, TypeError):  # The text may print lines of its own.
@@ -159,9 +171,9 @@ def _compile(lean: Path, build: Path, source: str, olean: Path) -> tuple[str | N
 
 
 def _audit(lean: Path, build: Path, *olean: str) -> Audit:
-    report_progress("Lean is checking", 0.5)
-    done = _tool(lean, build, "lean", "--run", "Main.lean", "theorems", *olean)
-    report_progress("Lean is checking", 1.0)
+    command = ["lean", "--run", "Main.lean", "theorems", *olean]
+    done = _tool(lean, build, command, build, partial(report_progress, _CHECKING, 0.5))
+    report_progress(_CHECKING, 1.0)
     if done.returncode == 1:
         return Audit((done.stderr or done.stdout).strip())
     if done.returncode:
@@ -209,10 +221,13 @@ def _build(lean: Path, folder: Path, files: Mapping[Path, bytes], earlier: Path 
         # Lake then compiles only what changed.
         with suppress(OSError):
             shutil.copytree(earlier / ".lake" / "build", folder / ".lake" / "build")
-    stage = "building the Lean library (first run only)"
-    report_progress(stage, 0.0)
-    done = _tool(lean, folder, "lake", "build", "--quiet")
-    report_progress(stage, 1.0)
+
+    def waiting() -> None:
+        compiled = list(folder.glob(".lake/build/lib/**/*.olean"))
+        report_progress(_BUILDING, min(len(compiled) / len(files), 0.99))
+
+    done = _tool(lean, folder, ["lake", "build", "--quiet"], folder, waiting)
+    report_progress(_BUILDING, 1.0)
     if done.returncode:
         lines = (done.stdout + done.stderr).splitlines()
         report = "\n".join(line for line in lines if not line.startswith("trace:"))
@@ -220,22 +235,36 @@ def _build(lean: Path, folder: Path, files: Mapping[Path, bytes], earlier: Path 
 
 
 def _tool(
-    lean: Path, build: Path, name: str, *arguments: str, folder: Path | None = None
+    lean: Path, build: Path, command: list[str], folder: Path, waiting: Callable[[], None]
 ) -> subprocess.CompletedProcess[str]:
+    """Run one of Lean's programs with the library on its path, and call `waiting` meanwhile."""
     variables = {
         "PATH": os.pathsep.join([str(lean / "bin"), os.environ.get("PATH", "")]),
         "LEAN_SYSROOT": str(lean),
         "LEAN_PATH": str(build / ".lake" / "build" / "lib" / "lean"),
     }
-    command = [str(lean / "bin" / name), *arguments]
-    return _run(command, cwd=folder or build, env=os.environ | variables)
+    command = [str(lean / "bin" / command[0]), *command[1:]]
+    with _started(command, cwd=folder, env=os.environ | variables) as process:
+        try:
+            while True:
+                waiting()
+                with suppress(subprocess.TimeoutExpired):
+                    output, errors = process.communicate(timeout=0.5)
+                    return subprocess.CompletedProcess(command, process.wait(), output, errors)
+        finally:
+            process.kill()
 
 
-def _run(command: list[str], **options: Any) -> subprocess.CompletedProcess[str]:
-    return subprocess.run(
+def _answer(*command: str) -> str:
+    return _started(list(command)).communicate()[0].strip()
+
+
+def _started(command: list[str], **options: Any) -> subprocess.Popen[str]:
+    return subprocess.Popen(
         command,
         stdin=subprocess.DEVNULL,
-        capture_output=True,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
         encoding="utf-8",
         errors="replace",
         **options,

@@ -1,7 +1,15 @@
 """The most regions that an architecture can have: bounds from above, and machines from below."""
 
 from softdeep.regions.extremes.atlas import atlas, best_known
-from softdeep.regions.extremes.bounds import UpperBound, printed_bound, upper_bound
+from softdeep.regions.extremes.bounds import (
+    LinkGraph,
+    PartBound,
+    UpperBound,
+    is_proved,
+    part_bounds,
+    printed_bound,
+    upper_bound,
+)
 from softdeep.regions.extremes.explanation import Explanation, explain_count
-from softdeep.regions.extremes.search import SearchResult, search
+from softdeep.regions.extremes.search import SearchResult, check_start, search
 from softdeep.regions.extremes.starts import copying_dbm, counting_sdbm

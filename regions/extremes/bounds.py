@@ -1,4 +1,4 @@
-"""Upper bounds on the regions of every machine of an architecture. docs/atlas.md argues each."""
+"""Upper bounds on the regions of every machine of an architecture. proofs/lean proves each."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -21,7 +21,16 @@ from softdeep.regions.machines import Architecture, Machine
 MAX_GRAPH_UNITS = 10_000
 # The chain bound has a term for each way to say how many units are on in every layer.
 _MAX_LEVELS = 100_000
-Bound = tuple[int, str]
+_NO_LINKS = "no visible links"
+# The theorem in proofs/lean behind each source of a bound. A source without one is only argued.
+LEAN_THEOREMS = {
+    "Proposition 4": "proposition4",
+    "Theorem 5": "theorem5_upper",
+    "Theorem 7": "theorem7",
+    "distinct slopes": "distinct_slopes",
+    "layer lemma": "layer_lemma",
+    "chain lemma": "chain_lemma",
+}
 
 
 @dataclass(frozen=True)
@@ -97,6 +106,31 @@ class UpperBound(int):
         return UpperBound, (int(self), self.source)
 
 
+def is_proved(bound: UpperBound) -> bool:
+    """Return whether each lemma that `bound` names has a proof in Lean, for all sizes."""
+    reasons = [reason for reason in bound.source.split(", ") if not reason.startswith("over ")]
+    return all(reason in LEAN_THEOREMS or reason == _NO_LINKS for reason in reasons)
+
+
+@dataclass(frozen=True)
+class PartBound:
+    """A bound for one connected part, with the units that its lemma speaks of.
+
+    Attributes
+    ----------
+    sloped
+        The part's hidden units with a visible link, numbered as in `LinkGraph`.
+    layers
+        Sets of mutually unlinked units among those, each with the units that shift its thresholds.
+        Theorem 5 and the layer lemma have one set, and a bound of 2ⁿ has none.
+    """
+
+    value: int
+    source: str
+    sloped: Array
+    layers: tuple[tuple[Array, Array], ...] = ()
+
+
 def upper_bound(architecture: Architecture) -> UpperBound:
     """Return the least known bound on the regions of any machine of this architecture.
 
@@ -120,15 +154,19 @@ def upper_bound(architecture: Architecture) -> UpperBound:
     (10, 'chain lemma')
     """
     machines.check_architecture(architecture)
-    graph = LinkGraph.of(architecture)
-    parts = [units for units in machines.components(graph.linked) if graph.sloped[units].any()]
-    # Of equal bounds the first is kept, and the paper's own come first.
-    best = [min(_bounds(graph, units), key=lambda bound: bound[0]) for units in parts]
-    source = ", ".join(dict.fromkeys(source for _, source in best)) or "no visible links"
+    parts = part_bounds(LinkGraph.of(architecture))
+    source = ", ".join(dict.fromkeys(part.source for part in parts)) or _NO_LINKS
     return UpperBound(
-        prod(value for value, _ in best),
+        prod(part.value for part in parts),
         source + (f", over {len(parts)} independent parts" if len(parts) > 1 else ""),
     )
+
+
+def part_bounds(graph: LinkGraph) -> list[PartBound]:
+    """Return the least bound for each connected part that has a visible link."""
+    parts = [units for units in machines.components(graph.linked) if graph.sloped[units].any()]
+    # Of equal bounds the first is kept, and the paper's own come first.
+    return [min(_bounds(graph, units), key=lambda bound: bound.value) for units in parts]
 
 
 def printed_bound(kind: str, layers: tuple[int, ...]) -> UpperBound:
@@ -150,28 +188,32 @@ def _printed(kind: str, dimension: int, n_first: int, n_hidden: int) -> list[Upp
     return bounds + [UpperBound(1 << n_first, "Theorem 7")] * (kind == "dbm")
 
 
-def _bounds(graph: LinkGraph, units: Array) -> Iterator[Bound]:
+def _bounds(graph: LinkGraph, units: Array) -> Iterator[PartBound]:
     """Yield the bounds that apply to one connected part."""
     hidden = units[units >= graph.n_visible]
     sloped = hidden[graph.sloped[hidden]]
     dimension = int(structural_rank(sparse.csr_array(graph.linked[sloped, : graph.n_visible])))
     kind = graph.architecture.kind if graph.linked[np.ix_(hidden, hidden)].any() else "rbm"
-    yield from ((int(b), b.source) for b in _printed(kind, dimension, len(sloped), len(hidden)))
-    yield 1 << len(sloped), "distinct slopes"
+    for bound in _printed(kind, dimension, len(sloped), len(hidden)):
+        is_arrangement = bound.source == "Theorem 5"
+        yield PartBound(int(bound), bound.source, sloped, ((sloped, sloped[:0]),) * is_arrangement)
+    yield PartBound(1 << len(sloped), "distinct slopes", sloped)
     among = graph.linked[np.ix_(sloped, sloped)]
-    layers = [sloped[graph.layer[sloped] == k] for k in np.unique(graph.layer[sloped])]
+    by_layer = [sloped[graph.layer[sloped] == k] for k in np.unique(graph.layer[sloped])]
     largest = sloped[np.concatenate([apart for apart, _ in machines.split_unconnected(among)])]
-    for apart in [*layers, largest]:
-        value = _shifted_arrangements(len(apart), dimension, _shifting_units(graph, apart))
-        yield value << (len(sloped) - len(apart)), "layer lemma"
-    if dimension == 1 and prod(len(layer) + 1 for layer in layers) <= _MAX_LEVELS:
-        shifting = [_shifting_units(graph, layer) for layer in layers]
-        yield _chains([len(layer) for layer in layers], shifting), "chain lemma"
+    sets = tuple((apart, _shifting_units(graph, apart)) for apart in [*by_layer, largest])
+    for apart, shifting in sets:
+        value = _shifted_arrangements(len(apart), dimension, len(shifting))
+        value <<= len(sloped) - len(apart)
+        yield PartBound(value, "layer lemma", sloped, ((apart, shifting),))
+    if dimension == 1 and prod(len(layer) + 1 for layer in by_layer) <= _MAX_LEVELS:
+        value = _chains(list(map(len, by_layer)), [len(shifting) for _, shifting in sets[:-1]])
+        yield PartBound(value, "chain lemma", sloped, sets[:-1])
 
 
-def _shifting_units(graph: LinkGraph, units: Array) -> int:
-    """Return how many hidden units without visible links can shift the thresholds of `units`."""
-    return int((graph.linked[units].any(axis=0) & ~graph.sloped)[graph.n_visible :].sum())
+def _shifting_units(graph: LinkGraph, units: Array) -> Array:
+    """Return the hidden units without visible links that can shift the thresholds of `units`."""
+    return np.flatnonzero(graph.linked[units].any(axis=0) & ~graph.sloped & (graph.layer > 0))
 
 
 def _shifted_arrangements(n_units: int, dimension: int, n_shifting: int) -> int:

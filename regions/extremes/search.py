@@ -152,7 +152,7 @@ def search(
         steps = int(np.clip((1 << 24) // (bound << n_hidden), 60, 3000))
     incumbent = Incumbent(graph, bound, checked_seconds(time_limit), stop)
     if start is not None:
-        _check_start(graph, start)
+        check_start(graph, start)
     _begin(incumbent, start)
     can_split = not is_small or (graph.n_visible > 1 and n_hidden > 7)
     if can_split and not incumbent.finished and steps != 0:
@@ -189,11 +189,12 @@ def _begin(incumbent: Incumbent, start: Machine | None) -> None:
             )
 
 
-def _check_start(graph: LinkGraph, start: Machine) -> None:
+def check_start(graph: LinkGraph, start: Machine) -> None:
+    """Refuse anything but a machine of the architecture."""
     check_machine(start)
     if start.layers != graph.architecture.layers:
         raise InputError(
-            f"start has layers {start.layers}, but the search is of {graph.architecture.layers}"
+            f"start has layers {start.layers}, but the architecture has {graph.architecture.layers}"
         )
     for pair, block in start.weights.items():
         if block[~graph.architecture.masks.get(pair, np.zeros(block.shape, bool))].any():

@@ -7,22 +7,9 @@ from pathlib import Path
 import pytest
 
 from softdeep import regions
-from softdeep.cli import main
 from softdeep.cli.verify import verify
 from softdeep.files.tables.formatting import format_table
 from softdeep.proofs import checks, claim, registry
-
-
-@pytest.fixture
-def run(capsys, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-    def call(command, status=0):
-        assert main(command.split()) == status
-        out, err = capsys.readouterr()
-        return err if status == 2 else json.loads(out) if "--json" in command else out
-
-    return call
 
 
 def test_the_filters_offer_what_the_catalogue_has():

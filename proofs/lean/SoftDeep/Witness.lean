@@ -342,23 +342,24 @@ theorem increasing_sound : ∀ {l : List (List Int)}, increasing l → l.Pairwis
 
 end Witness
 
-/-- There are `n` witnesses, in order of their slopes, and each wins at its point. -/
-def Weights.shows (w : Weights) (witnesses : List Witness) (n : Nat) : Bool :=
-  witnesses.length == n && Witness.increasing (witnesses.map fun r => Witness.slope w r.on)
-    && witnesses.all (Witness.wins w)
-
-/-- Witnesses that pass the search are regions, over every ordered field. -/
+/-- Witnesses are regions, over every ordered field, if each wins at its point and they are listed in
+order of their slopes. -/
 theorem Weights.atLeast {w : Weights} {n : Nat} (witnesses : List Witness)
-    (ok : w.shows witnesses n = true) : (w.machine K).AtLeast (space K) n := by
-  simp only [Weights.shows, Bool.and_eq_true, beq_iff_eq, List.all_eq_true] at ok
-  refine ⟨witnesses.map Witness.on, by simp [ok.1.1], List.forall_mem_map.mpr fun r mem =>
-    (Witness.wins_sound (ok.2 r mem)).imp fun _ wins => ⟨trivial, wins⟩, ?_⟩
-  refine List.pairwise_map.mpr ((List.pairwise_map.mp (Witness.increasing_sound ok.1.2)).imp ?_)
+    (listed : witnesses.length = n ∧ Witness.increasing (witnesses.map fun r => Witness.slope w r.on))
+    (win : witnesses.all (Witness.wins w)) : (w.machine K).AtLeast (space K) n := by
+  refine ⟨witnesses.map Witness.on, by simp [listed.1], List.forall_mem_map.mpr fun r mem =>
+    (Witness.wins_sound (List.all_eq_true.mp win r mem)).imp fun _ wins => ⟨trivial, wins⟩, ?_⟩
+  refine List.pairwise_map.mpr ((List.pairwise_map.mp (Witness.increasing_sound listed.2)).imp ?_)
   exact fun lt same => List.lt_irrefl _ (Witness.slope_eq_of_same same ▸ lt)
+
+/-- Check the first `k` by themselves. The kernel frees its memory only between two checks. -/
+theorem batch {α} {l : List α} {p : α → Bool} (k : Nat) (first : (l.take k).all p)
+    (rest : (l.drop k).all p) : l.all p := by
+  rw [← List.take_append_drop k l, List.all_append, first, rest]; rfl
 
 example : ((Weights.mk [0] [0, -1] [[1], [2]] [[], [-2]]).machine Rat).AtLeast (space Rat) 4 :=
   Weights.atLeast [⟨[0, 0], [-1], 2⟩, ⟨[1, 0], [1], 2⟩, ⟨[0, 1], [3], 2⟩, ⟨[1, 1], [5], 2⟩]
-    (by decide +kernel)
+    (by decide +kernel) (batch 1 (by decide +kernel) (by decide +kernel))
 
 end
 

@@ -1,0 +1,69 @@
+"""`softdeep prove`."""
+
+import click
+
+from softdeep.cli import search, terminal
+
+
+@click.command()
+@click.argument("shape", metavar="SHAPE|FILE")
+@click.option("--out", metavar="FILE.lean", help="Save the proof.")
+@click.option("--start", metavar="MODEL", help="Take the lower bound from this machine.")
+@search.steps_option
+@search.time_option
+@terminal.seed_option
+@terminal.json_option
+def prove(
+    shape: str,
+    out: str | None,
+    start: str | None,
+    steps: int | None,
+    time_limit: float | None,
+    seed: int,
+    as_json: bool,
+) -> int:
+    """Prove in Lean how many regions an architecture can have.
+
+    The architecture is given as for 'table', such as sdbm:1,2,2. The lower bound comes from the
+    atlas, a search or --start. Without Lean the proof is written, but marked as not checked.
+    The exit status is 1 if Lean refuses it.
+    """
+    from softdeep import files, proofs
+    from softdeep.cli.arguments import check_outputs, machine_from
+    from softdeep.figures.maxima import architecture_label
+    from softdeep.proofs.lean_runner import VERSION, why_no_lean
+
+    architecture, *more = search.architectures_in(shape)
+    if more:
+        raise files.InputError(f"{shape} holds {len(more) + 1} architectures; a proof is of one")
+    check_outputs({"--out": (out, (".lean",))}, shape, start)
+    machine = None if start is None else machine_from(start)
+    with terminal.showing_progress():
+        proof = proofs.prove(
+            architecture, start=machine, rng=seed, steps=steps, time_limit=time_limit
+        )
+    if out is not None:
+        with files.writing(out) as file:
+            file.write(proof.source.encode())
+    name = architecture_label(architecture)
+    if proof.fault:
+        terminal.note(f"the proof is not checked: {proof.fault}")
+    if as_json:
+        terminal.print_json(
+            {"name": name, "layers": architecture.layers}
+            | {"lower": str(proof.lower), "upper": str(proof.upper)}
+            | {"checked": proof.checked, "fault": proof.fault, "file": out}
+        )
+    else:
+        rows = [
+            ("architecture", f"{terminal.printable(name)} {architecture.layers}"),
+            ("most regions", bracket(proof.lower, proof.upper)),
+            ("proof", f"checked by Lean {VERSION}" if proof.checked else "not checked"),
+        ]
+        terminal.print_table(rows + [("file", terminal.printable(out or ""))] * bool(out))
+    return 0 if proof.checked or why_no_lean() else terminal.FAILED
+
+
+def bracket(lower: object, upper: object) -> str:
+    """Return the two bounds on a maximum, in words."""
+    return f"exactly {lower}" if lower == upper else f"at least {lower}, and at most {upper}"
