@@ -40,6 +40,8 @@ class Entry:
         The claim that it shows, if any.
     table
         Returns a header and rows with the figure's main numbers.
+    also_shows
+        Further claims, which link to it.
     """
 
     name: str
@@ -48,6 +50,7 @@ class Entry:
     draw: Callable[[str], Figure] | SampleFigure | StudyFigure
     claim_id: str | None = None
     table: Callable[[], capacity.Table] | None = None
+    also_shows: tuple[str, ...] = ()
 
     @property
     def number(self) -> int | None:
@@ -143,6 +146,7 @@ def _entries() -> Iterable[Entry]:
         f"{capacity.RANDOM_DRAWS} machines with standard normal parameters.",
         capacity.growth_figure,
         table=capacity.growth_table,
+        also_shows=("prop4", "thm5", "prop6", "thm7", "prop8", "thm11"),
     )
     yield Entry(
         "domains",
@@ -158,10 +162,20 @@ def _entries() -> Iterable[Entry]:
         "atlas",
         "The most regions known for small architectures",
         "Each filled bar is the exact count of the best machine known, on the whole space. A "
-        "single number meets the upper bound, which may rest on a lemma that is argued in prose. "
-        "Where there are two, the maximum lies between them, and the outline reaches the bound.",
+        "single number meets the upper bound. Where there are two, the maximum lies between them, "
+        "and the outline reaches the bound.",
         capacity.atlas_figure,
         table=capacity.atlas_table,
+    )
+    yield Entry(
+        "slopes",
+        "Deeper layers give a DBM no new slopes",
+        "The energy of each hidden state as a line in v, and their envelope F̂. Lines whose states "
+        "agree in the first hidden layer have one colour. In a DBM they are parallel, so only the "
+        "lowest can have a region: 2^N₁ = 4 in (a), and still 4 with another layer in (b). In (c), "
+        "the deeper units of (b) are linked to v too, which parts the slopes.",
+        capacity.slopes_figure,
+        "thm7",
     )
     yield Entry(
         "universality",

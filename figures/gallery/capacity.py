@@ -3,9 +3,12 @@
 import statistics
 from dataclasses import dataclass
 from functools import cache
+from itertools import product
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch, Rectangle
@@ -13,10 +16,11 @@ from matplotlib.ticker import NullLocator
 
 from softdeep import regions
 from softdeep.figures.export import describe
+from softdeep.figures.plots.envelope import draw_hard_min
 from softdeep.figures.plots.landscape import Scene
 from softdeep.figures.plots.maps import COUNTED, draw_polygons
-from softdeep.figures.style import INK, KINDS, new_figure, panels
-from softdeep.regions import Architecture, Machine, SearchResult
+from softdeep.figures.style import INK, KINDS, SERIES, legend_below, new_figure, panels
+from softdeep.regions import Architecture, Box, Machine, SearchResult
 from softdeep.regions.display import KIND_NAMES
 
 Table = tuple[list[str], list[list[str]]]
@@ -28,6 +32,9 @@ DOMAINS_MACHINE = Machine(
     {(1, 0): [[8, 2], [-2, 8]], (2, 0): [[6, -6], [5, 6]], (2, 1): [[-2, 1], [1, -2]]},
     [[0, 0], [-4, -2], [2, -13]],
 )
+_FIRST_LAYERS: list[dict[str, Any]] = [
+    {key: look[key] for key in ("color", "linestyle")} for look in SERIES if look["color"] != INK
+]
 
 
 @dataclass(frozen=True)
@@ -129,6 +136,31 @@ def domains_table() -> Table:
     """Return the counts of `domains_figure`."""
     counts = [regions.count_regions(DOMAINS_MACHINE, d) for d in ("space", "box", "cube")]
     return ["domain", "regions"], [[str(c.domain), str(c.value)] for c in counts]
+
+
+def slopes_figure(width: str) -> Figure:
+    """Draw Theorem 7: the lines of two DBMs, and of the deeper one with skip connections."""
+    weights = {(1, 0): [[1], [2]], (2, 1): [[3, -3]]}
+    shallow = Machine((1, 2, 1), weights, [["-3/2"], [-2, -1], [-1]])
+    deep = shallow.add_unit(3, weights={2: [1]}, bias="-3/5")
+    skipping = deep.replace(weights={(2, 0): [[-3]], (3, 0): [["1/2"]]})
+    machines = {"(a) DBM": shallow, "(b) DBM": deep, "(c) sDBM": skipping}
+    figure, axes = panels(width, 3, 2.5 if width == "page" else 1.9, sharey=True)
+    for ax, (name, machine) in zip(axes, machines.items(), strict=True):
+        scene = Scene.of(machine, "space", Box("-3/2", "7/2"), None)
+        assert scene.contents is not None
+        states, lines = scene.contents.lines()
+        for first, look in zip(product((0, 1), repeat=2), _FIRST_LAYERS, strict=True):
+            own = lines[(states[:, :2] == first).all(axis=1)]
+            label = f"$h^1$ = {first[0]}{first[1]}"
+            ax.add_collection(LineCollection(list(own), linewidths=0.7, label=label, **look))
+        draw_hard_min(ax, scene.contents, headroom=0)
+        scene.finish(ax).set_title(f"{name} ({_sizes(machine.layers)}): {scene.title}")
+        ax.set_ylim(-4.5, 4.5)
+        if width == "page":
+            ax.label_outer()
+    legend_below(figure, axes[0], columns=5 if width == "page" else 3)
+    return figure
 
 
 def atlas_figure(width: str) -> Figure:

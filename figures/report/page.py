@@ -3,20 +3,18 @@
 import base64
 import math
 import platform
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from importlib import metadata, resources
 
 import jinja2
-from latex2mathml.converter import convert
-from markupsafe import Markup, escape
 
 from softdeep import files, proofs, regions
 from softdeep.figures import registry
 from softdeep.figures.export import figure_bytes
 from softdeep.figures.gallery import study
 from softdeep.figures.maxima import atlas_grid
+from softdeep.figures.report import text
 from softdeep.files import PathLike
 from softdeep.proofs import Verification
 from softdeep.proofs.checks import KINDS
@@ -68,8 +66,14 @@ def render(
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
     )
-    environment.filters |= {"scripts": with_scripts, "mathml": as_mathml}
-    environment.filters["capitalize_first"] = lambda text: text[:1].upper() + text[1:]
+    environment.filters |= {
+        "scripts": text.with_scripts,
+        "mathml": text.as_mathml,
+        "support": text.support,
+        "explained": text.explained,
+        "linked": text.Links((r.claim for r in results), (p.entry for p in pictures)),
+        "capitalize_first": lambda words: words[:1].upper() + words[1:],
+    }
     environment.tests["numeric"] = files.is_numeric_column
     versions = {name: metadata.version(name) for name in _LIBRARIES.split()}
     return environment.get_template("page.html.jinja").render(
@@ -79,6 +83,7 @@ def render(
         headings=TOPICS,
         verdicts=VERDICTS,
         kinds=KINDS,
+        words=text.WORDS,
         pictures=pictures,
         atlas=regions.atlas(),
         atlas_grid=atlas_grid(),
@@ -134,17 +139,3 @@ def information_table() -> Table:
         state = "fitted" if trial.fitted else "random"
         rows.append((*start, state, *(f"{x / math.log(2):.4f}" for x in nats)))
     return (*header, "KL, aggregated prior", "KL, best prior"), rows
-
-
-def with_scripts(text: str) -> Markup:
-    """Escape plain text, and raise or lower the scripts in forms such as 2^(ML) and E_res."""
-    html = re.sub(r"\^(?:\(((?:[^()]|\([^()]*\))*)\)|(\w+))", r"<sup>\1\2</sup>", str(escape(text)))
-    return Markup(re.sub(r"\b([A-Za-z])_(\w+)", r"\1<sub>\2</sub>", html))
-
-
-def as_mathml(latex: str) -> Markup:
-    """Typeset a formula that sympy printed. The converter escapes nothing, so it takes no other."""
-    # sympy stretches every bracket, which needs a mathematics font to look right.
-    plain = re.sub(r"\\(?:left|right)(?=[()])|\\limits", "", latex).replace(":=", r"\coloneq")
-    mathml = convert(plain, xmlns="").replace(' xmlns=""', "")
-    return Markup(mathml)

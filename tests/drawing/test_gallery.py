@@ -26,7 +26,7 @@ from softdeep.figures.gallery import samples
 from softdeep.regions import InputError
 
 drawn = cache(figures.draw_figure)
-OWN = [*(f"fig{n}" for n in range(1, 11)), "growth", "domains", "atlas"]
+OWN = [*(f"fig{n}" for n in range(1, 11)), "growth", "domains", "atlas", "slopes"]
 
 
 def series(name, panel, label):
@@ -161,6 +161,15 @@ def test_growth_shows_the_theorems_counts():
         assert (series("growth", panel + 2, "DBM random")[:, 1] <= best).all()
         assert (best <= bound).all()
     assert series("growth", 1, "DBM best")[::2, 1].tolist() == [2, 4, 8, 16, 32]
+
+
+def test_slopes_shows_parallel_lines_in_the_dbms_alone():
+    for panel, n_lines, n_slopes, n_regions in ((1, 2, 1, 4), (2, 4, 1, 4), (3, 4, 4, 7)):
+        for first in ("00", "01", "10", "11"):
+            ends = series("slopes", panel, f"$h^1$ = {first}").reshape(n_lines, 2, 2)
+            assert len(set(np.diff(ends[:, :, 1]).round(9).flat)) == n_slopes
+        assert len(series("slopes", panel, r"$\hat F$")) == n_regions + 1
+        assert drawn("slopes").axes[panel - 1].get_title().endswith(f": {n_regions} regions")
 
 
 def test_domains_shades_as_many_regions_as_it_counts():
