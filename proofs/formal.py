@@ -11,6 +11,8 @@ from typing import ClassVar
 from softdeep.files import InputError, shown
 from softdeep.proofs import lean_runner
 from softdeep.proofs.checks import Check, Evidence
+from softdeep.proofs.maximum import prove
+from softdeep.regions import Architecture
 
 _COMMENT = re.compile(r"/-.*?-/|--[^\n]*", re.DOTALL)
 _TOKEN = re.compile(r"[(\[{⟨]|[)\]}⟩]|:=|\b(?:let|have|where)\b|\n\s*\|")
@@ -81,9 +83,34 @@ class Formal:
         return Evidence(self.kind, self.description, not failed, 0, detail, (), failed, written)
 
 
+@dataclass(frozen=True)
+class ProvedMaximum:
+    """`prove` gives `most` as both of its bounds on an architecture's regions."""
+
+    kind: ClassVar[str] = "formal"
+    description: str
+    architecture: Architecture
+    most: int
+
+    def run(self, examples: int, seed: int) -> Evidence:
+        """Write the proof for the atlas's machine, and have Lean check it."""
+        proof = prove(self.architecture)
+        stated = statement_in(proof.source, "regions")
+        if not proof.lower == proof.upper == self.most:
+            detail = f"the bounds are {proof.lower} and {proof.upper}, and not {self.most}"
+        elif proof.checked:
+            return Evidence(self.kind, self.description, True, 1, statement=stated)
+        elif missing := lean_runner.why_no_lean():
+            detail = f"not rechecked: {missing}"
+            return Evidence(self.kind, self.description, True, 0, detail, statement=stated)
+        else:
+            detail = f"Lean refuses it: {proof.fault}"
+        return Evidence(self.kind, self.description, False, 0, detail, (), True, stated)
+
+
 def build_library_for(checks: Iterable[Check]) -> None:
     """Build the library now if some check needs it, so that the wait has its own progress."""
-    if any(isinstance(check, Formal) and check.source is None for check in checks):
+    if any(check.kind == "formal" for check in checks):
         with suppress(lean_runner.LeanError):  # Each check reports that for itself.
             lean_runner.library_audit()
 

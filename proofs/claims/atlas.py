@@ -4,20 +4,21 @@ from collections.abc import Iterator
 from functools import partial
 
 from softdeep import regions
-from softdeep.proofs.checks import Argued, Bracketed, Certified, Exhaustive
+from softdeep.proofs.checks import Bracketed, Certified, Exhaustive
 from softdeep.proofs.claim import Claim
 from softdeep.proofs.claims import shared
+from softdeep.proofs.formal import ProvedMaximum
 from softdeep.regions import Architecture, Machine
 from softdeep.regions.display import KIND_NAMES
 
 _MAXIMA = {
-    ("sdbm", 2, 2): 10,
-    ("sdbm", 3, 2): 14,
-    ("sdbm", 3, 3): 24,
-    ("sdbm", 2, 2, 2): 35,
-    ("dbm", 4, 2): 14,
-    ("dbm", 5, 2): 18,
-    ("dbm", 5, 3): 28,
+    Architecture((1, 2, 2), "sdbm"): 10,
+    Architecture((1, 3, 2), "sdbm"): 14,
+    Architecture((1, 3, 3), "sdbm"): 24,
+    Architecture((1, 2, 2, 2), "sdbm"): 35,
+    Architecture((1, 4, 2), "dbm"): 14,
+    Architecture((1, 5, 2), "dbm"): 18,
+    Architecture((1, 5, 3), "dbm"): 28,
 }
 
 
@@ -27,8 +28,8 @@ def best_known(kind: str, *layers: int) -> regions.SearchResult:
 
 
 def _small_maxima_instances() -> Iterator[tuple[Machine, int]]:
-    for (kind, *hidden), most in _MAXIMA.items():
-        yield best_known(str(kind), 1, *map(int, hidden)).machine, most
+    for shape, most in _MAXIMA.items():
+        yield best_known(shape.kind, *shape.layers).machine, most
 
 
 SMALL_MAXIMA = Claim(
@@ -41,14 +42,20 @@ SMALL_MAXIMA = Claim(
         "(5, 2) and (5, 3)."
     ),
     checks=(
-        Argued("That none is exceeded rests on the chain lemma, whose proof is in words."),
+        *(
+            ProvedMaximum(
+                f"No weights give the {KIND_NAMES[shape.kind]} {shape.layers} more than {most} "
+                "regions, and the atlas's give it that many.",
+                shape,
+                most,
+            )
+            for shape, most in _MAXIMA.items()
+        ),
         Certified("Each is attained by the atlas's machine.", _small_maxima_instances),
         Exhaustive(
-            "Each equals the bound that the lemma gives.",
+            "Each equals the bound that upper_bound gives.",
             _MAXIMA.items(),
-            lambda shape, most: (
-                regions.upper_bound(Architecture((1, *shape[1:]), shape[0])) == most
-            ),
+            lambda shape, most: regions.upper_bound(shape) == most,
         ),
     ),
 )

@@ -167,7 +167,8 @@ def test_a_planted_fault_fails_the_matching_claim(fault, claim_id):
     claim = proofs.catalogue()[claim_id]
     with FAULTS[fault][0]:
         # One check that fails, without raising, is enough; shrinking the others would be slow.
-        checks = sorted(claim.checks, key=lambda check: check.kind == "sampled")
+        checks = [check for check in claim.checks if check.kind != "formal"]
+        checks.sort(key=lambda check: check.kind == "sampled")
         runs = (proofs.verify(replace(claim, checks=[check]), examples=30) for check in checks)
         assert any(
             run.verdict == "refuted" and not run.evidence[0].passed and not run.passed

@@ -1,14 +1,16 @@
 """`Formal` passes only what Lean checked here, and shows the statement with or without Lean."""
 
 import json
+from dataclasses import replace
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
 from softdeep import proofs, regions
 from softdeep.cli import main
 from softdeep.proofs import lean_runner
-from softdeep.proofs.formal import Formal, statement_in
+from softdeep.proofs.formal import Formal, ProvedMaximum, statement_in
 
 NO_LEAN = lean_runner.why_no_lean()
 needs_lean = pytest.mark.skipif(NO_LEAN is not None, reason=str(NO_LEAN))
@@ -128,6 +130,30 @@ def test_a_missing_file_fails_also_without_lean(without_lean):
     (evidence,) = run("t", Path("Missing.lean")).evidence
     assert evidence.outcome == "failed"
     assert "Missing.lean" in evidence.detail
+
+
+@pytest.mark.parametrize(
+    ("most", "outcome"), [(9, "failed"), (10, "not rechecked"), (11, "failed")]
+)
+def test_a_maximum_must_be_the_one_that_its_proof_states(most, outcome, without_lean):
+    evidence = ProvedMaximum("", regions.Architecture((1, 2, 2)), most).run(1, 0)
+    assert evidence.outcome == outcome
+    assert "(sdbm 1 [2, 2]).AtMost (space K) 10" in evidence.statement
+
+
+@needs_lean
+def test_a_maximum_passes_only_if_lean_accepts_its_proof(monkeypatch):
+    check = ProvedMaximum("", regions.Architecture((1, 2, 2)), 10)
+    assert check.run(1, 0).outcome == "passed"
+    monkeypatch.setattr(regions, "upper_bound", lambda shape: 9)
+    monkeypatch.setattr(regions, "count_regions", nine_regions(regions.count_regions))
+    assert replace(check, most=9).run(1, 0).detail.startswith("Lean refuses it")
+
+
+def nine_regions(count_regions):
+    return lambda machine: SimpleNamespace(
+        value=9, regions=list(count_regions(machine).regions)[:9]
+    )
 
 
 def printed(capsys, command):
