@@ -15,7 +15,7 @@ from pathlib import Path
 import numpy as np
 
 from softdeep import regions
-from softdeep.regions.formats.ine import read_arrangement
+from softdeep.regions.formats.arrangements import read_arrangement
 
 Case = tuple[str, int, Callable[[Path, int], None], Callable[[Path], object]]
 

@@ -142,8 +142,9 @@ def _rows_of_domain(domain: str, table: Mapping[str, Any]) -> Array:
     return rows[[number - 1 for number in picked]] if picked else rows
 
 
-def domain_from(text: str, table: Mapping[str, Any]) -> Domain:
+def domain_from(text: str, table: Mapping[str, Any], model: Model) -> Domain:
     """Return the domain that ``--domain`` names; `table` has the options for a file of points."""
+    table = {**table, "width": model.layers[0]}
     kind, colon, rest = text.partition(":")
     if text in ("space", "box", "cube"):
         return text

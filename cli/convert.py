@@ -99,9 +99,9 @@ def convert(
     keys = ("weights", "biases", "rows", "spins")
     naming = Naming(**{key: named[key] for key in (*keys, "visible", "negative_slope")})
     check_not_input(out, [model, domain_source(domain or "")[0]])
-    is_matrix = naming.visible is not None
+    is_matrix = naming.visible is not None or (naming.rows is not None and naming.weights is None)
     machine = model_from(model, naming, table if is_matrix or domain is None else {})
-    where = None if domain is None else domain_from(domain, {} if is_matrix else table)
+    where = None if domain is None else domain_from(domain, {} if is_matrix else table, machine)
     wanted = {key: named[f"to_{key}"] for key in keys}
     with terminal.showing_progress():
         regions.save(machine, out, dtype=named["dtype"], domain=where, **wanted)

@@ -77,7 +77,8 @@ def count(
 
     if time_limit is None:
         check_within_reach(model, domain)
-    machine, where = machine_from(model), domain_from(domain, table)
+    machine = machine_from(model)
+    where = domain_from(domain, table, machine)
     if certificate is not None:
         check_certifiable(where)
         check_not_input(certificate, [model, domain_source(domain)[0]])
@@ -121,7 +122,8 @@ def estimate(
     from softdeep import regions
     from softdeep.cli.arguments import domain_from, machine_from
 
-    machine, where = machine_from(model), domain_from(domain, table)
+    machine = machine_from(model)
+    where = domain_from(domain, table, machine)
     with terminal.showing_progress():
         result = regions.estimate_regions(machine, where, samples=samples, rng=seed)
     if result.sample_limited:
@@ -145,9 +147,14 @@ def estimate(
 
 @click.command()
 @click.argument("file")
+@click.option(
+    "--constant",
+    type=click.Choice(["first", "last"]),
+    help="Where a row has c; polymake and LattE put it first.  [default: last]",
+)
 @table_options
 @terminal.json_option
-def chambers(file: str, table: dict[str, Any], as_json: bool) -> None:
+def chambers(file: str, constant: str | None, table: dict[str, Any], as_json: bool) -> None:
     """Count the chambers of an arrangement of hyperplanes, exactly.
 
     FILE is a table with a row a_1, ..., a_d, c for each hyperplane a.v + c = 0. Numbers may be
@@ -160,7 +167,7 @@ def chambers(file: str, table: dict[str, Any], as_json: bool) -> None:
     from softdeep.regions.formats import read_arrangement
 
     with terminal.showing_progress():
-        rows, notes = read_arrangement(file, **table)
+        rows, notes = read_arrangement(file, constant=constant, **table)
     print_notes(file, notes)
     with terminal.showing_progress():
         result = regions.count_chambers(rows[:, :-1], rows[:, -1])

@@ -166,12 +166,14 @@ def plot(
         # The few rows that span a slice have no splits.
         spanning = {name: value for name, value in table.items() if name != "split"}
         is_data = picked or domain.startswith("points:")
-        options["domain"] = arguments.domain_from(domain, table if is_data else spanning)
+        options["domain"] = arguments.domain_from(domain, table if is_data else spanning, machine)
         options["estimate"] = estimate
     if window is not None:
         options["window"] = Box(*(arguments.point_from(p, "--window") for p in window.split(":")))
     if points is not None:
-        options["points"] = arguments.points_from(points, numbers="floats", **table)
+        options["points"] = arguments.points_from(
+            points, numbers="floats", width=machine.layers[0], **table
+        )
     if temperature is not None:
         options["temperature"] = temperature
     with showing_progress():
@@ -206,7 +208,8 @@ def explore(
     from softdeep.figures.explorer.hosts import serve
 
     machine = None if model is None else machine_from(model)
-    rows = None if data is None else points_from(data, **table)
+    width = None if machine is None else machine.layers[0]
+    rows = None if data is None else points_from(data, width=width, **table)
 
     def announce(address: str) -> None:
         click.echo(f"The explorer is at {address} (Ctrl-C ends it)")

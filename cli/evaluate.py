@@ -1,6 +1,7 @@
 """`softdeep evaluate`."""
 
 import math
+import os
 import warnings
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
@@ -66,7 +67,9 @@ def evaluate(
     if as_json:
         terminal.print_json(_document(result) | {"binarization": data.binarization, "seed": seed})
     else:
-        terminal.print_table(_lines(result, has_splits=len(data.splits) > 1))
+        terminal.print_table(
+            _lines(result, has_splits=len(data.splits) > 1 or os.path.isdir(source))
+        )
     for text in result.warnings:
         click.echo(f"warning: {text}", err=True)
 

@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
@@ -13,6 +13,21 @@ BINARIZE: dict[str, Any] = {
 }
 _Options = dict[str, tuple[str, dict[str, Any]]]
 _TABLE_OPTIONS: _Options = {
+    "array": (
+        "--array",
+        {"metavar": "NAME", "help": "The array to read, where a file has several."},
+    ),
+    "columns": (
+        "--columns",
+        {"metavar": "LIST", "help": "The columns to keep, counted from 1: 1-16, 2- or 1,3,5-8."},
+    ),
+    "examples_axis": (
+        "--examples-axis",
+        {
+            "type": click.Choice(["first", "last"]),
+            "help": "The axis along which the examples lie; last transposes a table.",
+        },
+    ),
     "separator": (
         "--separator",
         {
@@ -46,12 +61,10 @@ _POINTS_OPTIONS: _Options = {
         },
     ),
 }
-if TYPE_CHECKING:
-    pass
 DATA_HELP = (
-    "DATA is a file (a 0/1 table, IDX, .mat, .npy, .npz), a folder of splits, a generated set "
-    "(bars-and-stripes:4, shifting-bar:9,3, parity:5), or mnist, caltech or nltcs, which are read "
-    "from the folder $SOFTDEEP_DATA or else downloaded once."
+    "DATA is a file (a 0/1 table, IDX, .mat, .npy, .npz, HDF5), a folder of splits, a generated "
+    "set (bars-and-stripes:4, shifting-bar:9,3, parity:5), or mnist, caltech or nltcs, which are "
+    "read from the folder $SOFTDEEP_DATA or else downloaded once."
 )
 FIGURE_SUFFIXES = (".pdf", ".svg", ".png", ".csv")
 

@@ -3,10 +3,20 @@
 As the lowest package, it also holds what all others share: errors, progress and single numbers.
 """
 
-from softdeep.files.arrays import is_container, read_arrays, rewindable
+from softdeep.files.arrays import read_arrays, rewindable
+from softdeep.files.arrays.found import (
+    MARKS,
+    SPIN_MARK,
+    VERSION_MARK,
+    Arrays,
+    check_present,
+    check_readable,
+    listed,
+    unused_note,
+)
 from softdeep.files.arrays.matlab import write_mat
 from softdeep.files.arrays.npz import write_npz
-from softdeep.files.arrays.tensors import MARKS, SPIN_MARK, VERSION_MARK, write_safetensors
+from softdeep.files.arrays.tensors import write_safetensors
 from softdeep.files.errors import (
     InputError,
     Note,
@@ -53,13 +63,7 @@ from softdeep.files.streams import (
     writing,
 )
 from softdeep.files.tables.cells import CellReader, printed_float_remark
+from softdeep.files.tables.examples import as_rows, axis_notes, label_notes
 from softdeep.files.tables.formatting import format_table, is_numeric_column
 from softdeep.files.tables.options import TableOptions
-from softdeep.files.tables.reading import (
-    MAX_TABLE_BYTES,
-    ONLY_SHORTEST,
-    Table,
-    array_table,
-    read_table,
-    table_in,
-)
+from softdeep.files.tables.reading import MAX_TABLE_BYTES, Table, array_table, read_table, table_in

@@ -34,10 +34,9 @@ _NOT_TEXT = {
     (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"): (
         "this is a spreadsheet or an archive, and not text; save the table in it as CSV"
     ),
-    (b"\x93NUMPY", b"MATLAB 5.0 MAT-file", b"MATLAB 7.3 MAT-file"): (
-        "this file holds arrays, and text is needed here; if it is compressed, unpack it"
+    (b"\x93NUMPY", b"MATLAB 5.0 MAT-file", b"MATLAB 7.3 MAT-file", b"\x89HDF"): (
+        "this file holds arrays, and text is needed here"
     ),
-    (b"\x89HDF",): "this is an HDF5 file; save its arrays as .npz, .safetensors or with -v7",
 }
 
 

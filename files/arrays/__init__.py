@@ -1,41 +1,48 @@
 """Files that hold named arrays. Nothing is unpickled, and no size is believed unchecked."""
 
 import io
+from collections.abc import Callable
 from typing import BinaryIO
 
-from softdeep.files.arrays import matlab, npz, octave, tensors
+from softdeep.files.arrays import hdf5, json_arrays, matlab, npz, octave, tensors
+from softdeep.files.arrays.found import Arrays
 from softdeep.files.arrays.limits import MAX_BYTES, SizeLimit
-from softdeep.files.scalars import Array
-from softdeep.files.streams import remaining_bytes
+from softdeep.files.streams import first_bytes, remaining_bytes, unpacked_blocks
 
+_Reader = Callable[[BinaryIO, SizeLimit], Arrays]
 # The first bytes of a .safetensors file are a length, and may look like any other mark.
-_READERS = (
-    (tensors.is_safetensors, tensors.read_safetensors),
-    (npz.is_npz, npz.read_npz),
-    (npz.is_npy, npz.read_npy),
-    (matlab.is_mat, matlab.read_mat),
-    (octave.is_octave, octave.read_octave),
-)
+_READERS: dict[Callable[[bytes], bool], _Reader] = {
+    tensors.is_safetensors: tensors.read_safetensors,
+    npz.is_npz: npz.read_npz,
+    npz.is_npy: npz.read_npy,
+    hdf5.is_hdf5: hdf5.read_hdf5,
+    matlab.is_mat: matlab.read_mat,
+    octave.is_octave: octave.read_octave,
+}
 
 
-def is_container(start: bytes) -> bool:
-    """Return whether the first 128 bytes of a file are those of one that holds arrays."""
-    return any(recognises(start) for recognises, _ in _READERS)
+def read_arrays(file: BinaryIO, *, max_exact: int = MAX_BYTES, json: bool = False) -> Arrays | None:
+    """Return the arrays in a .mat, .npz, .npy, .safetensors or HDF5 file, or with `json` in JSON.
 
-
-def read_arrays(file: BinaryIO, *, max_exact: int = MAX_BYTES) -> dict[str, Array] | None:
-    """Return the arrays in a .mat, .npz, .npy or .safetensors file; the content tells which.
-
-    The one array of a .npy file, or of SciPy's sparse .npz, is named ``"array"``. For any other
-    kind of file the result is None, and the file is back at its start unless it is a pipe.
+    The content tells which, and may be compressed. The one array of a .npy file, or of SciPy's
+    sparse .npz, is named ``"array"``. For any other kind of file the result is None, and the file
+    is back at its start unless it is a pipe.
     """
     file = rewindable(file)
     start = file.read(128)
     file.seek(0)
-    for recognises, read in _READERS:
-        if recognises(start):
-            return read(file, SizeLimit(max_exact))
-    return None
+    if (read := _reader(start)) is None:
+        start = first_bytes(file)
+        if json and json_arrays.is_json(start):
+            return json_arrays.read_json(file, SizeLimit(max_exact))
+        if (read := _reader(start[:128])) is None:
+            return None
+        file = io.BytesIO(b"".join(unpacked_blocks(file, MAX_BYTES)))
+    return read(file, SizeLimit(max_exact))
+
+
+def _reader(start: bytes) -> _Reader | None:
+    return next((read for recognises, read in _READERS.items() if recognises(start)), None)
 
 
 def rewindable(file: BinaryIO) -> BinaryIO:

@@ -9,6 +9,7 @@ from softdeep.files.errors import TooLargeError
 from softdeep.files.scalars import shown
 
 MAX_BYTES = 4_000_000_000
+MAX_NESTING = 20
 MAX_PARTS = 2_000_000
 # No deflated stream unpacks to more than so many times its size.
 MAX_DEFLATION = 1032

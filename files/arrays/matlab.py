@@ -15,29 +15,28 @@ from typing import BinaryIO, Literal
 import numpy as np
 
 from softdeep.files.arrays import npz
-from softdeep.files.arrays.limits import SizeLimit
+from softdeep.files.arrays.found import Arrays
+from softdeep.files.arrays.limits import MAX_NESTING, SizeLimit
 from softdeep.files.errors import InputError
 from softdeep.files.scalars import Array, shown
 from softdeep.files.streams import remaining_bytes
-
-MAX_NESTING = 20
 
 # The types of stored elements, and the classes of variables, by their codes in the format.
 _STORED = {1: "i1", 2: "u1", 3: "i2", 4: "u2", 5: "i4", 6: "u4", 7: "f4", 9: "f8"}
 _STORED |= {12: "i8", 13: "u8"}
 _MATRIX, _COMPRESSED = 14, 15
 _CLASSES = dict(enumerate(["f8", "f4", "i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8"], start=6))
-_CELL, _STRUCT, _SPARSE = 1, 2, 5
+_CELL, _STRUCT, _TEXT, _SPARSE, _OPAQUE = 1, 2, 4, 5, 17
 _LOGICAL, _COMPLEX = 0x200, 0x800
 # The end of the header, in each byte order.
-_VERSION_5, _VERSION_7_3 = (b"\0\1IM", b"\1\0MI"), (b"\0\2IM", b"\2\0MI")
+_VERSION_5 = b"\0\1IM", b"\1\0MI"
 
 Element = tuple[int, memoryview]
 
 
 def is_mat(start: bytes) -> bool:
     """Return whether a file that begins so is from MATLAB or Octave."""
-    return start[124:128] in _VERSION_5 + _VERSION_7_3
+    return start[124:128] in _VERSION_5
 
 
 def write_mat(arrays: Mapping[str, Array], file: BinaryIO) -> None:
@@ -50,23 +49,20 @@ def write_mat(arrays: Mapping[str, Array], file: BinaryIO) -> None:
     savemat(file, dict(arrays), do_compression=True, oned_as="row")
 
 
-def read_mat(file: BinaryIO, limit: SizeLimit) -> dict[str, Array]:
+def read_mat(file: BinaryIO, limit: SizeLimit) -> Arrays:
     """Return the real arrays. Those in a struct or a cell are named as in ``rbm.W`` or ``W{2}``."""
     SizeLimit().take(remaining_bytes(file) or 0)
     data = memoryview(file.read())
-    if bytes(data[124:128]) in _VERSION_7_3:
-        raise InputError("this is a version 7.3 .mat file, which is HDF5", "save it with -v7")
-    reader, arrays = _Reader("little" if data[126] == ord("I") else "big", limit), {}
+    reader = _Reader("little" if data[126] == ord("I") else "big", limit)
+    arrays = Arrays(is_matlab=True)
     try:
         for kind, content in reader.elements(data[128:]):
             if kind == _COMPRESSED:
                 kind, content = reader.unpacked(content)
             if kind != _MATRIX:
                 raise ValueError("it holds something that is no variable")
-            for name, array in reader.variable(content, None, 0):
-                if name in arrays:
-                    raise InputError(f"the variable {shown(name)} is given twice")
-                arrays[name] = array
+            for name, entry in reader.variable(content, None, 0):
+                arrays.put(name, entry)
     except InputError:
         raise
     except (ValueError, IndexError, zlib.error) as error:
@@ -96,13 +92,14 @@ class _Reader:
         self.limit.take(size)
         stream = zlib.decompressobj()
         data = stream.decompress(content, size + 24)
-        if not stream.eof:
+        # Some writers flush the stream and never end it, which leaves just the variable.
+        if not stream.eof and (len(data) != size + 8 or bytes(content[-4:]) != b"\0\0\xff\xff"):
             raise ValueError("a packed variable is cut short")
         return self._take(self.elements(memoryview(data)), 1)[0]
 
     def variable(
         self, content: memoryview, name: str | None, depth: int
-    ) -> Iterator[tuple[str, Array]]:
+    ) -> Iterator[tuple[str, Array | str]]:
         self.limit.take(0)
         if not len(content):
             return
@@ -110,6 +107,10 @@ class _Reader:
         flags = int(self._integers(self._take(parts, 1)[0])[0])
         kind = flags & 0xFF
         if flags & _COMPLEX or kind not in (_CELL, _STRUCT, _SPARSE, *_CLASSES):
+            # An object of a classdef, such as a table, has no sizes before its name.
+            own_name = self._take(parts, 1 if kind == _OPAQUE else 2)[-1][1]
+            what = "complex" if flags & _COMPLEX else "text" if kind == _TEXT else "a MATLAB object"
+            yield name or _text(own_name), what
             return
         sizes, (_, own_name) = self._take(parts, 2)
         shape = tuple(self._integers(sizes)[:33].tolist())
@@ -146,10 +147,12 @@ class _Reader:
             with np.errstate(all="ignore"):
                 return stored.astype(dtype)
         rows, starts, values = self._take(parts, 3)
+        places = self._integers(rows), self._integers(starts)
         # MATLAB stores logical entries as bytes, whatever type it names.
-        entries = np.ones(len(values[1]), bool) if flags & _LOGICAL else self._numbers(values)
+        is_bytes = flags & _LOGICAL and len(values[1]) in (len(places[0]), places[1][-1])
+        entries = np.frombuffer(values[1], np.uint8) != 0 if is_bytes else self._numbers(values)
         with np.errstate(all="ignore"):
-            columns = entries.astype(dtype), self._integers(rows), self._integers(starts)
+            columns = entries.astype(dtype), *places
         return npz.densely(lambda sparse: sparse.csc_array(columns, shape))
 
     def _numbers(self, element: Element) -> Array:

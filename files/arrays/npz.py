@@ -13,6 +13,7 @@ from typing import IO, Any, BinaryIO
 import numpy as np
 from numpy.lib import format as npy
 
+from softdeep.files.arrays.found import Arrays
 from softdeep.files.arrays.limits import MAX_DEFLATION, SizeLimit
 from softdeep.files.errors import InputError
 from softdeep.files.scalars import Array, shown
@@ -54,25 +55,29 @@ def write_npz(arrays: Mapping[str, Array], file: BinaryIO) -> None:
                 npy.write_array(member, array, allow_pickle=False)
 
 
-def read_npy(file: BinaryIO, limit: SizeLimit) -> dict[str, Array]:
+def read_npy(file: BinaryIO, limit: SizeLimit) -> Arrays:
     """Return the one array of a .npy file."""
     with _naming_damage(".npy"):
-        _check_header(file, "array", remaining_bytes(file) or 0, limit)
+        if what := _check_header(file, "array", remaining_bytes(file) or 0, limit):
+            raise InputError(f"this array is {what}, and not numbers")
         file.seek(0)
-        return {"array": _read(file)}
+        return Arrays({"array": _read(file)})
 
 
-def read_npz(file: BinaryIO, limit: SizeLimit) -> dict[str, Array]:
-    """Return the arrays of an .npz file."""
-    size, arrays = remaining_bytes(file) or 0, {}
+def read_npz(file: BinaryIO, limit: SizeLimit) -> Arrays:
+    """Return the arrays of an .npz file. What is pickled is skipped."""
+    size, arrays = remaining_bytes(file) or 0, Arrays()
     with _naming_damage(".npz"), zipfile.ZipFile(file) as archive:
         members = _members(archive)
         # All headers come first, so that a refusal does not wait for any data.
         for name, entry in members.items():
             most = min(entry.compress_size, size) * _GROWTH[entry.compress_type]
             with archive.open(entry) as member:
-                _check_header(member, name, min(entry.file_size, most), limit)
+                if what := _check_header(member, name, min(entry.file_size, most), limit):
+                    arrays.put(name, what)
         for name, entry in members.items():
+            if name in arrays.skipped:
+                continue
             with archive.open(entry) as member:
                 arrays[name] = _read(member)
                 # The checksum is compared only at the end of a member.
@@ -81,7 +86,7 @@ def read_npz(file: BinaryIO, limit: SizeLimit) -> dict[str, Array]:
         if arrays.keys() >= {"format", "shape", "data"}:
             limit.take_array(arrays["shape"].tolist(), arrays["data"].dtype)
             file.seek(0)
-            return {"array": densely(lambda sparse: sparse.load_npz(file))}
+            return Arrays({"array": densely(lambda sparse: sparse.load_npz(file))})
     return arrays
 
 
@@ -122,8 +127,11 @@ def _naming_damage(kind: str) -> Iterator[None]:
         raise InputError(f"this {kind} file is damaged ({error!s:.200})") from None
 
 
-def _check_header(member: IO[bytes], name: str, size: int, limit: SizeLimit) -> None:
-    """Refuse what an array claims, since reading it allocates that much at once."""
+def _check_header(member: IO[bytes], name: str, size: int, limit: SizeLimit) -> str | None:
+    """Refuse what an array claims, since reading it allocates that much at once.
+
+    If it holds no numbers, return what it is.
+    """
     is_first_version = npy.read_magic(member) == (1, 0)
     length = int.from_bytes(member.read(2 if is_first_version else 4), "little")
     if length > 10_000:
@@ -133,13 +141,13 @@ def _check_header(member: IO[bytes], name: str, size: int, limit: SizeLimit) -> 
     shape, _, dtype = read(member)
     # SciPy names the format of a sparse matrix in bytes.
     if dtype.kind not in "biufU" and (name, dtype) != ("format", np.dtype("S3")):
-        pickled = "; objects are pickled, and nothing is unpickled" * dtype.hasobject
-        raise InputError(f"{shown(name)} holds {dtype!s:.40}, and not numbers{pickled}")
+        return "an object that is never unpickled" if dtype.hasobject else f"of type {dtype!s:.40}"
     if min(shape, default=0) < 0:
         raise ValueError(f"{shown(name)} has a negative size")
     limit.take_array(shape, dtype)
     if math.prod(shape) * max(dtype.itemsize, 1) > size - member.tell():
         raise ValueError(f"{shown(name)} claims the shape {shown(shape)}, and has too few bytes")
+    return None
 
 
 def _read(member: IO[bytes]) -> Array:

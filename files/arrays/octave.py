@@ -10,6 +10,7 @@ from typing import BinaryIO
 
 import numpy as np
 
+from softdeep.files.arrays.found import Arrays
 from softdeep.files.arrays.limits import SizeLimit
 from softdeep.files.arrays.npz import densely
 from softdeep.files.errors import InputError
@@ -30,18 +31,17 @@ def is_octave(start: bytes) -> bool:
     return bool(re.match(rb"# Created by Octave|# name: .*\n# type: ", start))
 
 
-def read_octave(file: BinaryIO, limit: SizeLimit) -> dict[str, Array]:
-    """Return the real scalars and matrices, dense or sparse. Strings are left out."""
-    arrays = {}
+def read_octave(file: BinaryIO, limit: SizeLimit) -> Arrays:
+    """Return the real scalars and matrices, dense or sparse. Strings are skipped."""
+    arrays = Arrays(is_matlab=True)
     for variable in re.split(r"^# name: ", read_text(file), flags=re.MULTILINE)[1:]:
         limit.take(0)
         name, _, text = variable.partition("\n")
         fields, at = {}, 0
         while field := _FIELD.match(text, at):
             fields[field[1]], at = field[2].strip(), field.end()
-        if name in arrays:
-            raise InputError(f"the variable {shown(name)} is given twice")
         if _NO_NUMBERS.search(kind := fields.get("type", "")):
+            arrays.put(name, "text" if "string" in kind else "no real numbers")
             continue
         if not (match := _NUMBERS.fullmatch(kind)):
             raise InputError(
@@ -50,7 +50,7 @@ def read_octave(file: BinaryIO, limit: SizeLimit) -> dict[str, Array]:
                 "save it with -v7",
             )
         try:
-            arrays[name] = _array(match, fields, text[at:], limit)
+            arrays.put(name, _array(match, fields, text[at:], limit))
         except InputError:
             raise
         except (ValueError, OverflowError, DeprecationWarning) as error:

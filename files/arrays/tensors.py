@@ -7,6 +7,7 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
+from softdeep.files.arrays.found import MARKS, Arrays
 from softdeep.files.arrays.limits import SizeLimit
 from softdeep.files.errors import InputError, library
 from softdeep.files.scalars import Array, shown
@@ -18,8 +19,6 @@ _TYPES = {"BOOL": "?", "BF16": "<u2"} | {
     for bits in (8, 16, 32, 64)
     if (kind, bits) != ("F", 8)
 }
-# A file in another program's layout has these beside its arrays: the format, and 1 for ±1 units.
-VERSION_MARK, SPIN_MARK = MARKS = "softdeep_format", "softdeep_spins"
 
 
 def is_safetensors(start: bytes) -> bool:
@@ -37,7 +36,7 @@ def write_safetensors(arrays: Mapping[str, Array], file: BinaryIO) -> None:
     file.write(library("safetensors.numpy", "a .safetensors file").save(tensors, metadata=marks))
 
 
-def read_safetensors(file: BinaryIO, limit: SizeLimit) -> dict[str, Array]:
+def read_safetensors(file: BinaryIO, limit: SizeLimit) -> Arrays:
     """Return the arrays of a .safetensors file, and our own marks in it."""
     safetensors = library("safetensors", "a .safetensors file")
     SizeLimit().take(remaining_bytes(file) or 0)
@@ -53,7 +52,7 @@ def read_safetensors(file: BinaryIO, limit: SizeLimit) -> dict[str, Array]:
     for name, text in (header.get("__metadata__") or {}).items():
         if name in MARKS:
             arrays[name] = np.array(int(text) if re.fullmatch("[0-9]{1,9}", text) else text)
-    return arrays
+    return Arrays(arrays)
 
 
 def _array(name: str, tensor: Mapping[str, Any], limit: SizeLimit) -> Array:

@@ -29,6 +29,8 @@ class Grid:
     aside
         The first column of a wide table, until it is `joined`; meanwhile its codes repeat those of
         the second. It may be an index, whose many texts would lengthen every code.
+    chosen
+        The numbers of its columns in the file, if the user chose them.
     """
 
     texts: list[str]
@@ -37,6 +39,7 @@ class Grid:
     n_blank: int
     aside: list[str] = field(default_factory=list)
     first_column: int = 1
+    chosen: list[int] = field(default_factory=list)
 
     def row(self, i: int) -> list[str]:
         """Return the cells of a row."""
@@ -68,6 +71,16 @@ class Grid:
         codes[:, 0] = column
         return replace(self, texts=list(known), codes=codes, aside=[])
 
+    def with_columns(self, numbers: list[int]) -> "Grid":
+        """Return the columns of a joined grid that have these numbers in the file."""
+        codes = self.codes[:, [number - self.first_column for number in numbers]]
+        return replace(self, codes=np.ascontiguousarray(codes), chosen=numbers)
+
+    def with_rows(self, numbers: list[int]) -> "Grid":
+        """Return some rows of a joined grid, counted from 1."""
+        places = [number - 1 for number in numbers]
+        return replace(self, codes=self.codes[places], lines=self.lines[places])
+
     def used(self) -> list[int]:
         """Return the codes that occur."""
         seen = np.zeros(len(self.texts), dtype=bool)
@@ -82,7 +95,11 @@ class Grid:
 
     def place(self, i: int, j: int) -> str:
         """Return where a cell is in the file."""
-        return f"line {self.lines[i]}, column {self.first_column + j}"
+        return f"line {self.lines[i]}, column {self.column_number(j)}"
+
+    def column_number(self, j: int) -> int:
+        """Return the number that a column has in the file."""
+        return self.chosen[j] if self.chosen else self.first_column + j
 
     def filled_with(self, values: Array) -> Array:
         """Return the table with ``values[code]`` in each cell."""

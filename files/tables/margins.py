@@ -30,7 +30,8 @@ class Margins:
         self._remove_blank_columns()
         if not self.header and self.options.header is None and len(self.grid.lines) > 1:
             self._remove_column_numbers(may_be_from_pandas)
-        if self.options.index or (self.options.index is None and self._has_index()):
+        may_have_index = self.options.index is None and not self.options.leaves_out_first()
+        if self.options.index or (may_have_index and self._has_index()):
             self._remove_index()
             # Each trip through pandas adds one more.
             while self._is_named and _OLD_INDEX.fullmatch(self.header[0]):

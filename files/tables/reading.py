@@ -6,17 +6,19 @@ Nothing is skipped without a note, and a table that can be read in two ways is r
 import io
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from decimal import Decimal
-from itertools import chain
-from typing import Any, BinaryIO
+from itertools import chain, product
+from typing import Any
 
 import numpy as np
 
-from softdeep.files.arrays import is_container, read_arrays
-from softdeep.files.errors import InputError, remedy
+from softdeep.files.arrays import read_arrays, rewindable
+from softdeep.files.arrays.found import Arrays, unused_note
+from softdeep.files.errors import InputError, TooLargeError
 from softdeep.files.scalars import Array, shown
 from softdeep.files.streams import PathLike, reading, text_pieces
+from softdeep.files.tables import examples
 from softdeep.files.tables.dialect import Dialect, NumberedLine, content_lines
 from softdeep.files.tables.grid import Grid, read_grid
 from softdeep.files.tables.margins import Margins
@@ -24,7 +26,6 @@ from softdeep.files.tables.options import TableOptions
 from softdeep.files.tables.values import array_to_numbers, to_numbers
 
 MAX_TABLE_BYTES = 4_000_000_000
-ONLY_SHORTEST = remedy("it takes only {}", ("shortest_decimals", True))
 # The dialect is judged by so many lines. A later line that does not fit it is an error.
 _HEAD = 200
 # These keep their structure in comments, and would pass for a table of other numbers.
@@ -36,6 +37,17 @@ _LOOKALIKES = {
         "this is a Matrix Market file, and no plain table; open it with scipy.io.mmread, and save "
         "it as .npy or as SciPy's sparse .npz"
     ),
+}
+# No option reads lines like these, so an error names them in place of its own advice.
+_FOREIGN = {
+    r"\s*[-+.,\d]*\s+(qid:\d+\s+)?(\d+:[-+.\deE]+\s+)*\d+:(\d|[-+.\deE]{3,})\s*": (
+        "is in the sparse format of libsvm; open it with sklearn.datasets.load_svmlight_file, and "
+        "save it as .npy or as SciPy's sparse .npz"
+    ),
+    r"(\s*\w+\s*:?=)?\s*([\w.]+(?=\())?[-+.,;/\deE\s]*+[][(){}][][(){}\-+.,;/\deE\s]*": (
+        "has brackets; delete them, and put each row on a line of its own"
+    ),
+    r"[-+.,;/\d\s]*\d//\d[-+.,;/\d\s]*": "has a fraction as Julia writes it; write 1/2 for 1//2",
 }
 
 
@@ -80,10 +92,13 @@ def read_table(
     index: bool | None = None,
     skip_lines: int = 0,
     shortest_decimals: bool = False,
+    array: str | None = None,
+    columns: str | None = None,
+    examples_axis: str | None = None,
 ) -> Table:
     """Return the numbers in a text file, which may be compressed, each exactly as written.
 
-    A .npy, .npz, .mat or .safetensors file with one vector or matrix in it is a table too.
+    An array in a .npy, .npz, .mat, .safetensors, HDF5 or JSON file is a table too.
 
     Parameters
     ----------
@@ -97,38 +112,42 @@ def read_table(
         Whether one column is legal input, so that ``0,25`` alone on a line has two readings.
     separator, decimal, header, index, skip_lines, shortest_decimals
         What the flags of the same names settle; see docs/tables.md.
+    array
+        The name of the array to read, where a file has several.
+    columns
+        The columns to keep, counted from 1 as in the file: ``"1-16"``, ``"2-"`` or ``"1,3,5-8"``.
+    examples_axis
+        Whether the rows lie along the ``"first"`` axis, or the ``"last"``, which transposes.
 
     Returns
     -------
     Table
         The rows, and notes on how they were read.
     """
-    checked = TableOptions(
-        numbers, may_be_column, separator, decimal, header, index, skip_lines, shortest_decimals
-    )
-    with reading(path) as file:
-        return array_table(file, checked) or table_in(text_pieces(file, MAX_TABLE_BYTES), checked)
+    dialect = separator, decimal, header, index, skip_lines, shortest_decimals
+    options = TableOptions(numbers, may_be_column, *dialect, array, columns, examples_axis)
+    with reading(path) as opened:
+        file = rewindable(opened)
+        if (arrays := read_arrays(file, json=True)) is not None:
+            return array_table(arrays, options)
+        return table_in(text_pieces(file, MAX_TABLE_BYTES), options)
 
 
-def array_table(file: BinaryIO, options: TableOptions) -> Table | None:
-    """Return the one vector or matrix of a file of arrays; None, with nothing read, for text."""
-    is_arrays = isinstance(file, io.BufferedReader) and is_container(file.peek(128)[:128])
-    if not is_arrays or (arrays := read_arrays(file)) is None:
-        return None
-    dialect = options.separator, options.decimal, options.header, options.index
-    if options.skip_lines or any(option is not None for option in dialect):
-        raise InputError("this is an array, and has no text to apply the options to", ONLY_SHORTEST)
-    if len(arrays) != 1:
-        raise InputError(f"expected one array, and this file has {shown(sorted(arrays))}")
-    (array,) = arrays.values()
-    if array.ndim not in (1, 2) or array.dtype.kind not in "biuf":
+def array_table(arrays: Arrays, options: TableOptions) -> Table:
+    """Return the chosen or the only array as a table. A vector is one row."""
+    options.check_fits(is_text=False)
+    array = arrays[name := arrays.chosen(options.array)]
+    is_stack = array.ndim > 2 and options.examples_axis is not None
+    if not (array.ndim in (1, 2) or is_stack) or array.dtype.kind not in "biufO":
         raise InputError(
             f"expected a vector or a matrix of numbers, got {array.dtype!s:.40} of shape "
             f"{shown(array.shape)}"
         )
-    matrix = np.atleast_2d(array) if array.size else np.zeros((0, 0), np.uint8)
+    matrix = np.zeros((0, 0), np.uint8)
+    if array.size:
+        matrix = examples.as_rows(np.atleast_2d(array), options)[0]
     rows, notes = array_to_numbers(matrix, options)
-    return Table(rows, tuple(notes), (), (), matrix)
+    return Table(rows, (*unused_note(arrays, [name]), *notes), (), (), matrix)
 
 
 def parse_table(text: str, **options: Any) -> Table:
@@ -144,6 +163,7 @@ def parse_table(text: str, **options: Any) -> Table:
 
 def table_in(pieces: Iterable[str], options: TableOptions) -> Table:
     """Return the table in consecutive pieces of text."""
+    options.check_fits(is_text=True)
     pieces = iter(pieces)
     first = next(pieces, "")
     for mark, message in _LOOKALIKES.items():
@@ -153,6 +173,20 @@ def table_in(pieces: Iterable[str], options: TableOptions) -> Table:
     head: list[NumberedLine] = []
     while len(head) < _HEAD and (block := next(blocks, None)):
         head += block
+    try:
+        return _table(head, blocks, options)
+    except TooLargeError:
+        raise
+    except InputError as error:
+        for (number, text), (form, cause) in product(head[:_HEAD], _FOREIGN.items()):
+            if re.fullmatch(form, text[:2000].rpartition(" ")[0] if len(text) > 2000 else text):
+                raise InputError(error.cause, f"line {number} {cause}") from None
+        raise
+
+
+def _table(
+    head: list[NumberedLine], blocks: Iterable[list[NumberedLine]], options: TableOptions
+) -> Table:
     dialect = Dialect.of(head[:_HEAD], options) if head else None
     if dialect is None or not (data := head[dialect.n_headings :]):
         nothing = Grid([], np.zeros((0, 0), np.uint8), np.zeros(0, np.int64), 0)
@@ -160,7 +194,31 @@ def table_in(pieces: Iterable[str], options: TableOptions) -> Table:
     grid = read_grid(data[0], chain([data], blocks), dialect.split)
     margins = Margins(grid, dialect.header, options)
     margins.remove(may_be_from_pandas=dialect.split.separator.join(grid.row(0)) == data[0][1])
-    grid = margins.grid.joined()
-    rows, remarks = to_numbers(grid, options)
-    notes = (*dialect.notes, *margins.notes, *remarks)
-    return Table(rows, notes, tuple(margins.header), margins.labels, grid)
+    notes = (*dialect.notes, *margins.notes)
+    table = _chosen(margins.grid.joined(), tuple(margins.header), margins.labels, options)
+    return replace(table, notes=notes + table.notes)
+
+
+def _chosen(
+    grid: Grid, names: tuple[str, ...], labels: tuple[str, ...], options: TableOptions
+) -> Table:
+    """Return the numbers in the chosen columns; the others may hold anything."""
+    first, is_turned = grid.first_column, options.examples_axis == "last"
+    if (bits := examples.bits_of_words(grid, options)) is not None:
+        rows = examples.as_rows(bits, options)[0]
+        return Table(rows, (), names, labels, rows if is_turned else grid)
+    if options.columns is not None and is_turned:
+        grid = grid.with_rows(options.kept(1, len(grid.lines)))
+    elif options.columns is not None:
+        grid = grid.with_columns(options.kept(first, first + grid.codes.shape[1] - 1))
+        names = tuple(names[number - first] for number in grid.chosen) if names else ()
+    if options.rows_are:
+        examples.check_no_words(grid)
+    bits = examples.bits_of_words(grid, options) if grid.chosen else None
+    rows, notes = to_numbers(grid, options) if bits is None else (bits, [])
+    if is_turned:
+        rows = np.ascontiguousarray(rows.T)
+        notes += examples.label_notes(rows, options) if options.rows_are else []
+        return Table(rows, tuple(notes), (), names, rows)
+    notes += examples.label_notes(rows, options, names, first) if options.rows_are else []
+    return Table(rows, tuple(notes), names, labels, grid)

@@ -1,6 +1,5 @@
 """A grid of cells as an array of numbers."""
 
-import re
 from dataclasses import replace
 from decimal import Decimal
 from fractions import Fraction
@@ -11,8 +10,8 @@ from softdeep.files.errors import InputError, Remedy, TooLargeError, noted_at, r
 from softdeep.files.progress import report_progress
 from softdeep.files.scalars import Array, approximately, shown, simplest
 from softdeep.files.tables.cells import CellReader, is_numeric, is_word, printed_float_remark
-from softdeep.files.tables.grid import MAX_CELLS, Grid
-from softdeep.files.tables.options import TableOptions
+from softdeep.files.tables.grid import Grid
+from softdeep.files.tables.options import TableOptions, spelled_columns
 
 # Exact numbers and floats take eight bytes a cell.
 MAX_WIDE_CELLS = 250_000_000
@@ -21,8 +20,6 @@ MAX_WIDE_CELLS = 250_000_000
 def to_numbers(grid: Grid, options: TableOptions) -> tuple[Array, list[str]]:
     """Return the table in the form that `options.numbers` names, and notes on its numbers."""
     used = grid.used()
-    if options.numbers == "bits" and (words := _from_words(grid, used)) is not None:
-        return words, []
     values = _values(grid, used, options)
     if options.numbers != "exact" and all(type(v) is int and 0 <= v < 256 for v in values):
         return grid.filled_with(values.astype(np.uint8)), []
@@ -45,10 +42,13 @@ def array_to_numbers(matrix: Array, options: TableOptions) -> tuple[Array, list[
         return "line {}, column {}".format(*(k + 1 for k in divmod(cell, matrix.shape[1])))
 
     is_bits = options.numbers == "bits"
-    wrong = (matrix != 0) & (matrix != 1) if is_bits else ~np.isfinite(matrix)
+    rounded = approximately(matrix) if matrix.dtype == object else matrix
+    if matrix.dtype == object and options.numbers != "floats":
+        rounded = np.zeros(matrix.shape)  # Exact numbers are finite at any size.
+    wrong = (matrix != 0) & (matrix != 1) if is_bits else ~np.isfinite(rounded)
     for cell in np.flatnonzero(wrong)[:1].tolist():
         wanted = "a bit, 0 or 1" if is_bits else "a finite number"
-        raise InputError(f"{place(cell)}: {matrix.flat[cell]} is not {wanted}")
+        raise InputError(f"{place(cell)}: {shown(matrix.item(cell))} is not {wanted}")
     if options.numbers != "exact" and ((matrix >= 0) & (matrix <= 255) & (matrix % 1 == 0)).all():
         return matrix.astype(np.uint8), []
     _check_wide(matrix)
@@ -110,26 +110,11 @@ def _hint(grid: Grid, i: int, j: int) -> Remedy | str:
     if not cell or is_numeric(cell) or i > 0 or len(grid.lines) < 2:
         return ""
     if not any(map(is_numeric, grid.column(j))):
-        lead = "if this column labels the rows, "
-        return lead + "delete it" if j else remedy(lead + "say {}", ("index", True))
+        numbers = map(grid.column_number, range(grid.codes.shape[1]))
+        rest = [n for n, other in zip(numbers, grid.row(0), strict=True) if is_numeric(other)]
+        if grid.column_number(j) == 1 and len(rest) == grid.codes.shape[1] - 1:
+            return remedy("if this column labels the rows, say {}", ("index", True))
+        text = "if this column labels the rows, delete it or say {}"
+        return remedy(text, ("columns", spelled_columns(rest))) if rest else ""
     way_out = remedy("if this line names the columns, say {}", ("header", True))
     return way_out if is_word(cell) else ""
-
-
-def _from_words(grid: Grid, used: list[int]) -> Array | None:
-    """Return the bits of rows that are typed as one word, such as 0110, or None."""
-    if grid.codes.shape[1] != 1 or not all(
-        re.fullmatch(r"\s*[01]{2,}\s*", grid.texts[code]) for code in used
-    ):
-        return None
-    words = list(grid.column(0))
-    for i, word in enumerate(words):
-        if len(word) != len(words[0]):
-            raise InputError(
-                f"line {grid.lines[i]} has {len(word)} bits, but line {grid.lines[0]} has "
-                f"{len(words[0])}"
-            )
-    if len(words) * len(words[0]) > MAX_CELLS:
-        raise TooLargeError(f"a table may have {MAX_CELLS:,} cells at most")
-    bits: Array = np.frombuffer("".join(words).encode(), np.uint8) - np.uint8(ord("0"))
-    return bits.reshape(len(words), -1)

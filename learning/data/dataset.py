@@ -154,9 +154,10 @@ def rows_of(data: Data, split: str, width: int | None, name: str = "data") -> Ar
         return binary_rows(data, width, name)
     if split not in data.splits:
         raise InputError(f"{data.name} has no split {shown(split)}, only {', '.join(data.splits)}")
-    if width not in (None, data.n_visible):
+    if width is not None and width != data.n_visible:
         raise InputError(
-            f"{data.name} has rows of {data.n_visible} bits, but there are {width} visible units"
+            f"{data.name} has rows of {data.n_visible} bits, but there are {width} visible units",
+            remedy("{} leaves out labels", ("columns", None)) if width < data.n_visible else "",
         )
     return data.splits[split]
 

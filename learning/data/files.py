@@ -1,23 +1,28 @@
-"""Data files: IDX, MATLAB, NumPy and text tables, compressed or not. The content tells which."""
+"""Data files: IDX, named arrays and text tables, compressed or not. The content tells which."""
 
-import io
 import math
-import os
-from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from typing import Any, BinaryIO
 
 import numpy as np
 
 from softdeep import files
-from softdeep.files import Array, InputError, Note, PathLike, Table, TableOptions, remedy, shown
+from softdeep.files import Array, Arrays, InputError, Note, PathLike, Table, TableOptions, shown
 from softdeep.learning.data.dataset import BINARIZE, SPLITS, number_rows
 
 MAX_BYTES = 2_000_000_000
 
 _IDX_TYPES = {0x08: "u1", 0x09: "i1", 0x0B: ">i2", 0x0C: ">i4", 0x0D: ">f4", 0x0E: ">f8"}
-_LABEL_NAMES = {"label", "labels", "class", "target"}
 _SILHOUETTE_KEYS = {"train": "train_data", "valid": "val_data", "test": "test_data"}
+# The first words of each settle a choice between two names.
+SPLIT_WORDS = {
+    "train": ({"train"}, {"training"}),
+    "valid": ({"valid", "val", "validation"}, {"validate", "dev"}),
+    "test": ({"test", "t10k"}, {"testing"}),
+}
+LABEL_WORDS = {"label", "labels", "y", "target", "targets", "class", "classes"}
 
 
 @dataclass(frozen=True)
@@ -28,118 +33,145 @@ class Contents:
     image_shape: tuple[int, int] | None = None
     pixel_order: str = "rows"
     notes: tuple[str, ...] = ()
+    is_text: bool = False
 
 
-def read_data(path: PathLike, *, may_be_grey: bool, table: Mapping[str, Any]) -> Contents:
-    """Return what a data file holds; `table` has the options of `read_table`."""
-    with files.reading(path) as file:
-        data = b"".join(files.unpacked_blocks(file, MAX_BYTES))
-        arrays = files.read_arrays(io.BytesIO(data))
-        if arrays is None and not _is_idx(data):
-            return _from_text(data, may_be_grey, table)
-        if table:
-            raise InputError("this is not a text table, so the options for tables do not apply")
-        return _from_idx(data) if arrays is None else _from_named(arrays)
+def read_data(path: PathLike, options: TableOptions) -> Contents:
+    """Return what a data file holds.
+
+    With ``numbers="bits"``, other values in text are refused; with ``"compact"`` they stay exact.
+    """
+    with files.reading(path) as opened:
+        file = files.rewindable(opened)
+        if (arrays := files.read_arrays(file, json=True)) is not None:
+            options.check_fits(is_text=False)
+            return _from_named(arrays, options)
+        start = files.first_bytes(file)
+        if len(start) >= 4 and start[:2] == b"\0\0" and start[2] in _IDX_TYPES:
+            return _from_idx(b"".join(files.unpacked_blocks(file, MAX_BYTES)), options)
+        table = _text_table(file, options)
+        if not table.rows.size:
+            raise InputError("this file holds no rows")
+        return Contents({"train": table.rows}, notes=table.notes, is_text=True)
 
 
-def holds_arrays(path: PathLike) -> bool:
-    """Return whether a file begins as one of arrays. A pipe can be read but once, and is text."""
-    if not os.path.isfile(path):
-        return False
-    with files.reading(path) as file:
-        start = next(files.unpacked_blocks(file, files.MAX_TABLE_BYTES), b"")
-    return _is_idx(start) or files.is_container(start[:128])
+def words_in(name: str) -> set[str]:
+    """Return the words in the name of a file or an array, such as x and train in ``xTrain``."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()
+    # MATLAB's users run them together.
+    spaced = re.sub(
+        r"\b(train|test|valid)(?=(data|set|x|y|labels|images)\b)|\b[xy](?=train|test|val)",
+        r"\g<0> ",
+        spaced,
+    )
+    return set(re.split(r"[^a-z0-9]+", spaced))
 
 
-def _is_idx(start: bytes) -> bool:
-    return len(start) >= 4 and start[:2] == b"\0\0" and start[2] in _IDX_TYPES
+def from_array(values: Any, options: TableOptions) -> Contents:
+    """Return an array in memory as rows; it is a table, or a stack of images."""
+    for is_text in (True, False):
+        options.check_fits(is_text=is_text)
+    array = files.plain_array(values)
+    is_stack = isinstance(array, np.ndarray) and array.ndim > 2
+    lone = Arrays({"the data": array if is_stack else number_rows(array, "the data")})
+    return _from_splits(lone, {"train": "the data"}, options)
 
 
-def from_arrays(arrays: Mapping[str, Any]) -> Contents:
-    """Return the splits as rows; each is a table, or a stack of images."""
-    splits, shape = {}, None
-    for split, array in arrays.items():
-        if isinstance(array, np.ndarray) and array.ndim == 3:
-            shape = array.shape[1], array.shape[2]
-            array = array.reshape(len(array), math.prod(shape))
-        splits[split] = number_rows(array, "the data" if len(arrays) == 1 else split)
-    return Contents(splits, shape)
-
-
-def _from_idx(data: bytes) -> Contents:
+def _from_idx(data: bytes, options: TableOptions) -> Contents:
     start, dtype = 4 + 4 * data[3], np.dtype(_IDX_TYPES[data[2]])
     shape = [int.from_bytes(data[i : i + 4]) for i in range(4, start, 4)]
     if len(data) != start + math.prod(shape) * dtype.itemsize or 0 in shape:
         raise InputError(f"this IDX file is damaged: its length does not fit shape {shown(shape)}")
     if len(shape) not in (2, 3):
         raise InputError(f"this IDX file has shape {shown(shape)}; it may be labels, not images")
-    return from_arrays({"train": np.frombuffer(data, dtype, offset=start).reshape(shape)})
+    array = np.frombuffer(data, dtype, offset=start).reshape(shape)
+    return from_array(array, replace(options, examples_axis=options.examples_axis or "first"))
 
 
-def _from_named(arrays: dict[str, Array]) -> Contents:
-    if "train_data" in arrays:
-        keys = {split: key for split, key in _SILHOUETTE_KEYS.items() if key in arrays}
-        splits = {split: number_rows(arrays[key], key) for split, key in keys.items()}
-        return Contents(splits, _square(splits["train"]), "columns")
-    batches = [a for key, a in arrays.items() if key.endswith("batchdata") and a.ndim == 3]
-    if len(batches) == 1:
+def _from_named(arrays: Arrays, options: TableOptions) -> Contents:
+    batches = [key for key, a in arrays.items() if key.endswith("batchdata") and a.ndim == 3]
+    keys = {} if options.array is not None else _split_keys(arrays)
+    if not keys and len(batches) == 1 and options.array is None:
+        keys = {"train": batches[0]}
+    keys = keys or {"train": arrays.chosen(options.array)}
+    notes = files.unused_note(arrays, keys.values())
+    is_batched = keys["train"] in batches and options.examples_axis is None
+    if is_batched:
         # Salakhutdinov's layout is (row in batch, pixel, batch).
-        size, width, count = batches[0].shape
-        rows = number_rows(batches[0].transpose(2, 0, 1).reshape(count * size, width), "the data")
-        return Contents({"train": rows}, _square(rows))
-    if len(arrays) == 1:
-        return from_arrays({"train": next(iter(arrays.values()))})
-    if "train" in arrays and arrays.keys() <= set(SPLITS):
-        return from_arrays(arrays)
-    raise InputError(
-        "expected one array, or train, valid and test, or train_data, val_data and test_data, or "
-        f"one batchdata; this file has {shown(sorted(arrays))}"
-    )
+        size, width, count = (batched := arrays[keys["train"]]).shape
+        arrays[keys["train"]] = batched.transpose(2, 0, 1).reshape(count * size, width)
+        options = replace(options, examples_axis="first")
+    found = _from_splits(arrays, keys, options)
+    is_silhouettes = keys["train"] in _SILHOUETTE_KEYS.values()
+    if (is_batched or is_silhouettes) and found.image_shape is None:
+        side = math.isqrt(width := found.splits["train"].shape[1])
+        order = "columns" if is_silhouettes and arrays.is_matlab else "rows"
+        found = replace(
+            found, image_shape=(side, side) if side**2 == width else None, pixel_order=order
+        )
+    return replace(found, notes=(*notes, *found.notes))
 
 
-def _square(rows: Array) -> tuple[int, int] | None:
-    return (side, side) if (side := _side(rows.shape[1])) else None
+def _split_keys(arrays: Arrays) -> dict[str, str]:
+    """Return the array of each split, or nothing if the names do not say which is for training."""
+    keys = {}
+    for split in SPLITS:
+        usual = {_SILHOUETTE_KEYS[split], split}
+        tables = (key for key, array in arrays.items() if array.ndim > 1)
+        named = sorted(usual & arrays.keys())[-1:] or _named_for(split, tables)
+        if len(named) == 1:
+            keys[split] = named[0]
+    return keys if "train" in keys and len(set(keys.values())) == len(keys) else {}
 
 
-def _side(area: int) -> int | None:
-    return side if (side := math.isqrt(area)) ** 2 == area else None
+def _named_for(split: str, names: Iterable[str]) -> list[str]:
+    marks = set.union(*SPLIT_WORDS[split])
+    return [name for name in names if words_in(name) & marks and not words_in(name) & LABEL_WORDS]
 
 
-def _from_text(data: bytes, may_be_grey: bool, options: Mapping[str, Any]) -> Contents:
+def _from_splits(arrays: Arrays, keys: Mapping[str, str], options: TableOptions) -> Contents:
+    first = arrays[keys["train"]]
+    notes = files.axis_notes(first.shape, options, is_matlab=arrays.is_matlab)
+    splits = {}
+    shapes: dict[str, tuple[int, int] | None] = {}
+    for split, key in keys.items():
+        rows, shapes[split] = arrays[key], None
+        if rows.ndim > 1:
+            rows, shapes[split] = files.as_rows(rows, options)
+        checked = number_rows(rows, "the data" if len(keys) == 1 else key)
+        splits[split] = rows if options.numbers == "compact" and rows.dtype == object else checked
+    if first.ndim == 2:
+        notes += files.label_notes(splits["train"], options)
+    return Contents(splits, shapes["train"], notes=tuple(notes))
+
+
+def _text_table(file: BinaryIO, options: TableOptions) -> Table:
     def read(numbers: str) -> Table:
-        pieces = files.text_pieces(io.BytesIO(data), MAX_BYTES)
-        return files.table_in(pieces, TableOptions(numbers=numbers, **options))
+        file.seek(0)
+        pieces = files.text_pieces(file, files.MAX_TABLE_BYTES)
+        return files.table_in(pieces, replace(options, numbers=numbers))
 
-    # Bits come first, so that a row typed as 0110 is never taken for a number.
+    if options.rows_are != "examples":
+        return read(options.numbers)
+    # Bits come first, since a header or an index that counts up cannot be among them.
     try:
-        table = read("bits")
+        return read("bits")
     except InputError as not_bits:
         try:
             table = read("floats")
         except InputError as not_numbers:
-            raise (not_numbers if may_be_grey else not_bits) from None
-        if not may_be_grey:
-            labels = _label_note(table)
-            cause = ". ".join([not_bits.cause, *(note.cause.capitalize() for note in labels)])
-            ways = [way for note in labels for way in note.remedies]
-            raise InputError(cause, *not_bits.remedies, *ways, BINARIZE) from None
-    if not table.rows.size:
-        raise InputError("this file holds no rows")
-    return Contents({"train": table.rows}, notes=(*table.notes, *_label_note(table)))
+            raise (not_bits if options.numbers == "bits" else not_numbers) from None
+        if options.numbers == "bits":
+            raise with_label_notes(
+                InputError(not_bits.cause, *not_bits.remedies, BINARIZE), table.notes
+            ) from None
+        return table
 
 
-def _label_note(table: Table) -> list[Note]:
-    """Return a warning if the first or the last column looks like the rows' classes."""
-    width = table.rows.shape[1]
-    if width < 2:
-        return []
-    highest = table.rows.max(axis=0)
-    ways = remedy("if it does, {} leaves it out", ("index", True)), remedy("if it does, delete it")
-    for j, way_out in zip((0, width - 1), ways, strict=True):
-        name = table.names[j].strip().lower() if len(table.names) == width else ""
-        is_alone = width > 2 and np.flatnonzero(highest > 1).tolist() == [j]
-        # As in the usual CSV copies of MNIST: a class from 0 to 9 beside a square of 8-bit grey.
-        is_beside_image = _side(width - 1) and 1 < highest[j] < 100 < highest.max()
-        if name in _LABEL_NAMES or is_alone or is_beside_image:
-            return [Note(f"column {j + 1} may hold labels, and is read as data", way_out)]
-    return []
+def with_label_notes(error: InputError, notes: Iterable[str]) -> InputError:
+    """Return an error on values that are no bits, which first says if they may be labels."""
+    labels = [note for note in notes if isinstance(note, Note) and "hold labels" in note.cause]
+    cause = ". ".join(
+        [error.cause, *(note.cause.rpartition(": ")[2].capitalize() for note in labels)]
+    )
+    return InputError(cause, *(way for note in labels for way in note.remedies), *error.remedies)

@@ -1,7 +1,6 @@
 """`load_data` and `read_points`: the entries to every source of data."""
 
 import os
-import re
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -10,17 +9,20 @@ from typing import Any
 
 import numpy as np
 
-from softdeep.files import Array, InputError, Note, as_path, noted_at, read_table, remedy, shown
+from softdeep.files import Array, InputError, Note, TableOptions, as_path, noted_at, remedy, shown
 from softdeep.learning.data import dataset, generated, published
 from softdeep.learning.data.dataset import Data, Dataset
-from softdeep.learning.data.files import Contents, from_arrays, holds_arrays, read_data
+from softdeep.learning.data.files import (
+    LABEL_WORDS,
+    SPLIT_WORDS,
+    Contents,
+    from_array,
+    read_data,
+    with_label_notes,
+    words_in,
+)
 
 _MNIST_VALID = 10_000
-_SPLIT_WORDS = {
-    "train": {"train"},
-    "valid": {"valid", "val", "validation"},
-    "test": {"test", "t10k"},
-}
 
 
 def load_data(source: Data, *, binarize: str | None = None, **table: Any) -> Dataset:
@@ -31,14 +33,16 @@ def load_data(source: Data, *, binarize: str | None = None, **table: Any) -> Dat
     source
         ``"bars-and-stripes[:SIDE]"``, ``"shifting-bar[:LENGTH[,BAR]]"`` and ``"parity[:BITS]"``
         are generated. ``"mnist"``, ``"caltech"`` and ``"nltcs"`` are read from the folder that
-        ``SOFTDEEP_DATA`` names, or else downloaded once. A file may be IDX, .mat, .npy, .npz or a
-        text table, compressed or not. A folder has files with train, valid and test in their names.
+        ``SOFTDEEP_DATA`` names, or else downloaded once. A file may be IDX, .mat, .npy, .npz,
+        HDF5, JSON or a text table, compressed or not. A folder has files with train, valid and test
+        in their names.
     binarize
         Needed if there are values other than 0 and 1. ``"threshold"`` cuts at half the scale (1,
         or 255 for 8-bit grey), ``"threshold:T"`` makes values above T ones, and
         ``"stochastic[:SEED]"`` draws each bit once, with its grey value as the probability.
     **table
-        How to read a text table that is ambiguous, as in docs/tables.md: ``header=True`` and so on.
+        What the source holds, as in `read_table`: ``array="pixels"``, ``columns="1-16"``,
+        ``examples_axis="last"``, and for text ``header=True`` and so on.
 
     Returns
     -------
@@ -55,20 +59,27 @@ def load_data(source: Data, *, binarize: str | None = None, **table: Any) -> Dat
     """
     dataset.check_binarization(binarize)
     is_name = is_named(source)
-    if table and (is_name or not isinstance(source, str | os.PathLike)):
-        raise InputError(f"{', '.join(table)}: the options for tables apply only to a text file")
-    read = partial(read_data, may_be_grey=binarize is not None, table=table)
+    if table and (is_name or isinstance(source, Dataset)):
+        raise InputError(
+            f"{', '.join(table)}: the options for tables apply only to files and arrays"
+        )
+    options = TableOptions("bits" if binarize is None else "floats", rows_are="examples", **table)
+    read = partial(read_data, options=options)
     if isinstance(source, Dataset):
         return source
     if not isinstance(source, str | os.PathLike):
-        name, contents = "the data", from_arrays({"train": source})
+        name, contents = "the data", from_array(source, options)
     elif not is_name:
-        name, contents = os.fspath(source), _joined(_files_at(as_path(source)), read)
+        name, contents = os.fspath(source), _at(as_path(source), read)
     elif source in published.SOURCES:
-        name, contents = str(source), _published(str(source), read)
+        # What else these files hold is known, and is no data.
+        name, contents = str(source), replace(_published(str(source), read), notes=())
     else:
         return generated.generate(str(source))
-    splits, binarization = dataset.binarized(contents.splits, binarize, name)
+    try:
+        splits, binarization = dataset.binarized(contents.splits, binarize, name)
+    except InputError as error:
+        raise with_label_notes(error, contents.notes) from None
     train, valid, test = splits["train"], splits.get("valid"), splits.get("test")
     layout = contents.image_shape, contents.pixel_order
     return Dataset(name, train, valid, test, binarization, *layout, contents.notes)
@@ -91,25 +102,40 @@ def _published(name: str, read: Callable[[Path], Contents]) -> Contents:
     return replace(contents, splits=contents.splits | held_out)
 
 
-def _files_at(path: Path) -> dict[str, Path]:
-    if os.path.isdir(path):
-        return split_files(path)
+def _at(path: Path, read: Callable[[Path], Contents]) -> Contents:
+    """Return the contents of a file, or of a folder of splits."""
     if not os.path.lexists(path) and not path.suffix and len(path.parts) == 1:
         names = ", ".join([*generated.NAMES, *published.SOURCES])
         raise InputError(f"{shown(str(path))} is no file, and none of the data sets {names}")
-    return {"train": path}
+    if not os.path.isdir(path):
+        return _joined({"train": path}, read)
+    contents = _joined(paths := split_files(path), read)
+    others = [entry.name for entry in _entries(path) if entry not in paths.values()]
+    names = ", ".join(
+        [*map(repr, others[:12]), *[f"and {len(others) - 12} more"] * (len(others) > 12)]
+    )
+    notes = [f"{path}: these files are not used: {names}"] * bool(others)
+    return replace(contents, notes=(*notes, *contents.notes))
+
+
+def _entries(folder: Path) -> list[Path]:
+    try:
+        return sorted(path for path in folder.iterdir() if not path.name.startswith("."))
+    except OSError as error:
+        raise InputError(f"cannot read {folder}: {error.strerror}") from None
 
 
 def split_files(folder: Path) -> dict[str, Path]:
     """Return the file of each split that a folder has."""
-    try:
-        files = sorted(p for p in folder.iterdir() if p.is_file() and not p.name.startswith("."))
-    except OSError as error:
-        raise InputError(f"cannot read {folder}: {error.strerror}") from None
-    words = {path: set(re.split(r"[^a-z0-9]+", path.name.lower())) for path in files}
-    found = {}
-    for split, marks in _SPLIT_WORDS.items():
-        named = [p for p in files if words[p] & marks and not words[p] & {"label", "labels"}]
+    words = {path: words_in(path.name) for path in _entries(folder) if path.is_file()}
+    files = [path for path in words if not words[path] & {"label", "labels"}]
+    found: dict[str, Path] = {}
+    for split, (marks, rarer) in SPLIT_WORDS.items():
+        # By its ending, testing.csv beside train.csv is a split, and testing-notes.txt is none.
+        alike = [p for p in files if words[p] & rarer and p.suffix == found.get("train", p).suffix]
+        usual = [p for p in files if words[p] & marks]
+        unlabelled = ([p for p in some if not words[p] & LABEL_WORDS] for some in (usual, alike))
+        named = next(filter(None, unlabelled), usual)
         if len(named) > 1 or (split == "train" and not named):
             raise InputError(
                 f"{folder} should have one file with {split!r} in its name, but has "
@@ -142,18 +168,21 @@ def read_points(
     binarize: str | None = None,
     split: str | None = None,
     numbers: str = "compact",
+    width: int | None = None,
     **table: Any,
 ) -> tuple[Array, list[str]]:
     """Return the rows of one split, by default the training one, and notes on their reading.
 
-    A file may hold any real numbers, and those of a text table are exact as written.
+    A file may hold any real numbers, and those of a text table are exact as written. A row that
+    is typed as one word, such as 0110, is bits; but 10 is ten if points have a `width` of 1.
     """
     if binarize is not None or is_named(source) or os.path.isdir(source):
         data = load_data(source, binarize=binarize, **table)
         splits, notes = data.splits, list(data.notes)
         notes += [f"{source}: the binarization is {data.binarization}"] * (binarize is not None)
     else:
-        splits, notes = _as_they_are(source, numbers, table)
+        options = TableOptions(numbers, rows_are="scalars" if width == 1 else "points", **table)
+        splits, notes = _as_they_are(source, options)
         notes = [noted_at(source, note) for note in notes]
     if (split := split or "train") not in splits:
         raise InputError(f"{source} has no split {split!r}, only {', '.join(splits)}")
@@ -165,15 +194,10 @@ def read_points(
     return rows, notes
 
 
-def _as_they_are(
-    path: str, numbers: str, table: dict[str, Any]
-) -> tuple[dict[str, Array], list[str]]:
-    if not holds_arrays(path):
-        found = read_table(path, numbers=numbers, **table)
-        return {"train": found.rows}, list(found.notes)
-    splits = read_data(path, may_be_grey=True, table=table).splits
-    is_grey = (
-        splits["train"].dtype == np.uint8 and dataset.first_non_bit(splits["train"]) is not None
-    )
-    way_out = remedy("{} makes bits of them", ("binarize", None))
-    return splits, [Note("grey values are taken as they are", way_out)] * is_grey
+def _as_they_are(path: str, options: TableOptions) -> tuple[dict[str, Array], list[str]]:
+    contents = read_data(path, options)
+    rows, notes = contents.splits["train"], list(contents.notes)
+    if not contents.is_text and rows.dtype == np.uint8 and dataset.first_non_bit(rows):
+        way_out = remedy("{} makes bits of them", ("binarize", None))
+        notes.append(Note("grey values are taken as they are", way_out))
+    return contents.splits, notes

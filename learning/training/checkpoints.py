@@ -34,7 +34,7 @@ def _digest(arrays: Iterable[Array]) -> str:
 def _opened(path: PathLike) -> Iterator[tuple[dict[str, Any], dict[str, Array]]]:
     """Yield a checkpoint's header and arrays; if the block finds them amiss, say so."""
     with files.reading(path) as file:
-        stored = files.read_arrays(file) or {}
+        stored = files.read_arrays(file) or files.Arrays()
         try:
             header = json.loads(stored.pop("checkpoint").item())
             if header["format"] != FORMAT:

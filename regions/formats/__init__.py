@@ -5,7 +5,7 @@ from softdeep.regions.formats.architectures import (
     parse_line,
     read_architectures,
 )
-from softdeep.regions.formats.ine import read_arrangement
+from softdeep.regions.formats.arrangements import read_arrangement
 from softdeep.regions.formats.libraries import (
     from_dimod,
     from_networkx,

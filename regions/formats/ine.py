@@ -1,4 +1,4 @@
-"""Arrangements of hyperplanes in files: tables, and the H-representation of cdd and lrs.
+"""The H-representation of cdd and lrs.
 
 In an .ine file, a row ``c a_1 … a_d`` stands for c + a·v ≥ 0.
 """
@@ -6,30 +6,22 @@ In an .ine file, a row ``c a_1 … a_d`` stands for c + a·v ≥ 0.
 import re
 from collections import Counter
 from collections.abc import Iterator
-from itertools import chain
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
 import numpy as np
 
 from softdeep.files import (
     MAX_TEXT_BYTES,
-    ONLY_SHORTEST,
     Array,
     CellReader,
     InputError,
-    PathLike,
     TableOptions,
     TooLargeError,
-    array_table,
-    as_path,
     format_number,
     noted_at,
     printed_float_remark,
-    reading,
     report_progress,
     shown,
-    table_in,
-    text_pieces,
 )
 from softdeep.regions.arrays import binary_states, integer_product
 from softdeep.regions.counting import Chart, Domain, check_domain, is_finite
@@ -105,10 +97,11 @@ def parse_ine(text: str, *, shortest_decimals: bool = False) -> tuple[Array, lis
         raise InputError("an .ine file needs a line 'begin' before its rows")
     if any(word.lower() == "end" for part in earlier[1:] for _, word in _words(part, 0)):
         raise InputError("this file holds more than one polyhedron", "keep one of them")
-    words = _words(body, sum(part.count("\n") for part in earlier) + 1)
-    lines, cells = _until_end(words)
-    options = [word.lower() for _, word in (*_words(earlier[-1], 0), *words)]
-    if "v-representation" in options or "hull" in options:
+    lines, cells = _until_end(_words(body, sum(part.count("\n") for part in earlier) + 1))
+    # An option has a line to itself; any other line outside the rows is a name or a comment.
+    outside = earlier[-1] + "\n" + body[body.lower().rfind("\nend") :]
+    options = {line.partition("#")[0].strip().lower() for line in outside.split("\n")}
+    if "hull" in options or any(line.startswith("v-representation") for line in options):
         raise InputError("this is a V-representation, which lists points and not hyperplanes")
     width = _width(lines, cells)
     reader = CellReader((), TableOptions(decimal="point", shortest_decimals=shortest_decimals))
@@ -164,25 +157,3 @@ def _width(lines: list[int], cells: list[str]) -> int:
             f"follow{''.join(odd[:1])}"
         )
     return width
-
-
-def read_arrangement(path: PathLike, **options: Any) -> tuple[Array, list[str]]:
-    """Return a row ``a_1, …, a_d, c`` for each hyperplane, and notes on how they were read."""
-    given = TableOptions(**options)
-    with reading(path) as file:
-        if (table := array_table(file, given)) is None:
-            pieces = text_pieces(file, MAX_TEXT_BYTES)
-            first = next(pieces, "")
-            # As a table, the rows of an .ine file would have their constant in the wrong place.
-            if is_ine(first) or as_path(path).suffix.lower() == ".ine":
-                if options.keys() - {"shortest_decimals"}:
-                    raise InputError("an .ine file is not read as a table", ONLY_SHORTEST)
-                text = "".join([first, *pieces])
-                return parse_ine(text, shortest_decimals=given.shortest_decimals)
-            table = table_in(chain([first], pieces), given)
-        if not len(table.rows):
-            empty = "there are no hyperplanes and so no dimension; it is taken as a line"
-            return table.rows.reshape(0, 2), [empty]
-        if table.rows.shape[1] < 2:
-            raise InputError("a row needs a normal and then a constant, got one number")
-        return table.rows, list(table.notes)

@@ -11,11 +11,12 @@ from softdeep.regions import machines
 from softdeep.regions.counting import Domain
 from softdeep.regions.formats import named_arrays, nnet, onnx_graph
 from softdeep.regions.formats.ine import write_ine
-from softdeep.regions.formats.machine_json import model_from_json, to_json
-from softdeep.regions.formats.named_arrays import Naming, WeightNames
+from softdeep.regions.formats.machine_json import is_foreign_json, model_from_json, to_json
+from softdeep.regions.formats.named_arrays import FULL_MATRIX, LONE_MATRIX, Naming, WeightNames
 from softdeep.regions.formats.stored import FORMAT, Model, from_stored, is_stored, to_stored
 from softdeep.regions.machines import Machine, ReluNetwork
 
+_MAX_NUMBERS = machines.MAX_WEIGHTS + 2 * machines.MAX_UNITS
 _WRITERS = {
     ".npz": files.write_npz,
     ".mat": files.write_mat,
@@ -34,7 +35,7 @@ def load(
 ) -> Any:
     """Return the machine or the ReLU network in a file; the content tells its format.
 
-    Either may be in JSON, .npz, .mat or .safetensors, and a network also in ONNX or .nnet.
+    Either may be in JSON, .npz, .mat, .safetensors or HDF5, and a network in ONNX or .nnet.
     A decimal in text is read exactly as written, unless JSON names a float ``"dtype"``. Nothing is
     unpickled.
 
@@ -46,7 +47,8 @@ def load(
     path
         The file.
     weights, biases, rows, spins
-        For arrays from another program, as in `from_arrays`.
+        For arrays from another program, as in `from_arrays`. With `rows` alone, the file may be a
+        table of an RBM's weights.
     negative_slope
         Says that such arrays are a network's, whose `biases` begin after the input; 0 is ReLU.
 
@@ -59,45 +61,66 @@ def load(
 
 
 def read_model(path: PathLike, naming: Naming, table: Mapping[str, Any]) -> tuple[Model, list[str]]:
-    """Return the model in a file, and notes. With `naming.visible`, text is a full matrix."""
+    """Return the model in a file, and notes; `table` has the options for a lone matrix."""
     is_named = naming != Naming(spins=naming.spins)
     with files.reading(path) as opened:
         file = files.rewindable(opened)
-        arrays = files.read_arrays(file, max_exact=machines.MAX_WEIGHTS + 2 * machines.MAX_UNITS)
-        if arrays is None and naming.visible is not None:
-            return _from_table(file, naming, table)
+        arrays = files.read_arrays(file, max_exact=_MAX_NUMBERS, json=is_named)
+        is_lone = is_named and naming.weights is None and naming.biases is None
+        if is_lone and naming.negative_slope is None and (arrays is None or table):
+            return _from_table(_table(file, arrays, TableOptions(**table)), naming)
         if table:
             raise InputError(
-                "the options for tables are for a full matrix as text",
-                remedy("read one with {}", "from_matrix"),
+                "the options for tables are for a lone matrix", LONE_MATRIX, FULL_MATRIX
             )
-        if arrays is not None and (is_named or not is_stored(arrays)):
+        is_own_json = arrays is not None and {"layers", "weights.1,0"} <= arrays.keys()
+        if arrays is not None and not is_own_json and (is_named or not is_stored(arrays)):
             return naming.read_model(arrays)
         if is_named:
             raise InputError("this file has no named arrays, so names for its parts do not apply")
-        model, notes = _described(file, path) if arrays is None else (from_stored(arrays), [])
-        if naming.spins and isinstance(model, ReluNetwork):
-            raise InputError("this is a network, which has no ±1 units")
-        return machines.from_spins(model.weights, model.biases) if naming.spins else model, notes
+        if arrays is None:
+            return _described(file, path, naming)
+        return _in_bits(from_stored(arrays), naming), []
 
 
-def _described(file: BinaryIO, path: PathLike) -> tuple[Model, list[str]]:
-    """Return the model in a file that holds no named arrays: in ONNX, .nnet or JSON."""
-    name = files.as_path(path)
+def _described(file: BinaryIO, path: PathLike, naming: Naming) -> tuple[Model, list[str]]:
+    """Return the model in ONNX, .nnet or JSON."""
+    name, notes = files.as_path(path), list[str]()
+    model: Model
     if onnx_graph.is_onnx(files.first_bytes(file)):
         content = b"".join(files.unpacked_blocks(file, onnx_graph.MAX_BYTES))
-        return onnx_graph.from_onnx(content, name.parent), []
-    text = files.read_text(file)
-    is_nnet = nnet.is_nnet(text) or (".nnet" in name.name.lower() and "{" not in text)
-    return nnet.from_nnet(text) if is_nnet else (model_from_json(text), [])
+        model = onnx_graph.from_onnx(content, name.parent)
+    elif nnet.is_nnet(text := files.read_text(file)) or (
+        ".nnet" in name.name.lower() and "{" not in text
+    ):
+        model, notes = nnet.from_nnet(text)
+    elif is_foreign_json(text):
+        file.seek(0)
+        return naming.read_model(files.read_arrays(file, max_exact=_MAX_NUMBERS, json=True) or {})
+    else:
+        model = model_from_json(text)
+    return _in_bits(model, naming), notes
 
 
-def _from_table(
-    file: BinaryIO, naming: Naming, options: Mapping[str, Any]
-) -> tuple[Machine, list[str]]:
-    if naming != Naming(spins=naming.spins, visible=naming.visible) or naming.visible is None:
-        raise InputError("a table has no named arrays, so names for its parts do not apply")
-    table = files.table_in(files.text_pieces(file, files.MAX_TEXT_BYTES), TableOptions(**options))
+def _in_bits(model: Model, naming: Naming) -> Model:
+    if naming.spins and isinstance(model, ReluNetwork):
+        raise InputError("this is a network, which has no ±1 units")
+    return machines.from_spins(model.weights, model.biases) if naming.spins else model
+
+
+def _table(file: BinaryIO, arrays: files.Arrays | None, options: TableOptions) -> files.Table:
+    if arrays is not None:
+        return files.array_table(arrays, options)
+    return files.table_in(files.text_pieces(file, files.MAX_TEXT_BYTES), options)
+
+
+def _from_table(table: files.Table, naming: Naming) -> tuple[Machine, list[str]]:
+    """Return the machine of an RBM's weights or, with `naming.visible`, of a full matrix."""
+    if naming.visible is None:
+        machine, notes = naming.read({"the table": table.rows})
+        return machine, [*table.notes, *notes]
+    if naming.rows is not None:
+        raise InputError("a full matrix is symmetric", remedy("leave out {}", ("rows", None)))
     (size, width), rows = table.rows.shape, table.rows
     if width not in (size, size + 1):
         raise InputError(

@@ -10,7 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from softdeep.files import Array, Exact, InputError, NumberReader, parse_number, remedy, shown
+from softdeep.files import Array, Exact, InputError, NumberReader, parse_number, shown
+from softdeep.regions.formats.named_arrays import FULL_MATRIX, LONE_MATRIX
 from softdeep.regions.formats.stored import FORMAT, Model, as_text, check_format, named_blocks
 from softdeep.regions.machines import Machine, ReluNetwork, checked_layers
 
@@ -69,6 +70,12 @@ class _Object(dict[str, Any]):
         self.repeated = next((key for key, count in counts.items() if count > 1), None)
 
 
+def is_foreign_json(text: str) -> bool:
+    """Return whether a text is a JSON object with none of the marks of softdeep's formats."""
+    marks = r'"(format|layers|\s*\d+\s*,\s*\d+\s*)"\s*:'
+    return bool(re.match(r'\s*\{\s*"', text)) and not re.search(marks, text, re.IGNORECASE)
+
+
 def from_json(text: str) -> Machine:
     """Return the machine in the text of a file."""
     if isinstance(model := model_from_json(text), ReluNetwork):
@@ -124,7 +131,8 @@ def _parsed(text: str) -> _Object:
         raise InputError(
             'this is not a machine. One in JSON is an object with "layers", "weights" and "biases"',
             "if it is a .mat file, save it with -v7",
-            remedy("if it is a table of a full matrix, use {}", "from_matrix"),
+            LONE_MATRIX,
+            FULL_MATRIX,
         )
     try:
         document: _Object = json.loads(

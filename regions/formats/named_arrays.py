@@ -3,12 +3,11 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import islice
 
 import numpy as np
 
 from softdeep import files
-from softdeep.files import Array, InputError, NumberReader, Numbers, remedy, shown
+from softdeep.files import Array, InputError, NumberReader, Numbers, listed, remedy, shown
 from softdeep.regions import machines
 from softdeep.regions.arrays import as_floats_if_equal, to_array
 from softdeep.regions.formats.sequential import from_state_dict, is_state_dict
@@ -17,6 +16,13 @@ from softdeep.regions.machines import Machine, Pair, ReluNetwork
 
 WeightNames = str | Sequence[str] | Mapping[Pair, str]
 _MATRICES = ("vishid", "hidpen", "hidpen2", "hidtop", "labpen", "labtop")
+_OWN_NAME = re.compile(r"weights_\d+_\d+|biases_\d+")
+LONE_MATRIX = remedy(
+    "for an RBM's weights, say {} if the rows are its visible units and {} if they are the hidden",
+    ("rows", "lower"),
+    ("rows", "higher"),
+)
+FULL_MATRIX = remedy("if it is a table of a full matrix, use {}", "from_matrix")
 
 
 @dataclass(frozen=True)
@@ -95,6 +101,8 @@ _KNOWN = (
 
 def known_layout(arrays: Mapping[str, Numbers]) -> Layout:
     """Return the layout that these names belong to, or say how to describe it."""
+    known = {*_MATRICES, *(name for layout in _KNOWN for name in layout.names)}
+    files.check_readable(arrays, lambda name: name in known or _OWN_NAME.fullmatch(name))
     if "biases_0" in arrays:
         return _own_layout([name for name in arrays if isinstance(name, str)])
     for layout in _KNOWN:
@@ -110,6 +118,12 @@ def known_layout(arrays: Mapping[str, Numbers]) -> Layout:
             f"these arrays are named as a network's layers: {listed(arrays)}",
             remedy("read a network with {}", "from_torch"),
             remedy("name a machine's with {} and {}", ("weights", None), ("biases", None)),
+        )
+    if len(arrays) == 1 and np.ndim(next(iter(arrays.values()))) == 2:
+        raise InputError(
+            f"{listed(arrays)} is a lone matrix, in no layout that softdeep knows",
+            LONE_MATRIX,
+            FULL_MATRIX,
         )
     raise InputError(
         f"these arrays are in no layout that softdeep knows: {listed(arrays)}",
@@ -146,15 +160,6 @@ def _check_nothing_is_lost(layout: Layout, arrays: Mapping[str, Numbers]) -> Non
                     ("rows", layout.rows),
                 ),
             )
-
-
-def listed(arrays: Mapping[str, Numbers]) -> str:
-    """Return the names and shapes of some arrays, for a message."""
-    names = [name for name in arrays if name not in files.MARKS]
-    entries = [
-        f"{name!r:.80} {getattr(arrays[name], 'shape', '')}".strip() for name in islice(names, 12)
-    ]
-    return ", ".join(entries + [f"and {len(names) - 12} more"] * (len(names) > 12)) or "none"
 
 
 def from_arrays(
@@ -264,6 +269,7 @@ class Naming:
     def read_model(self, arrays: Mapping[str, Numbers]) -> tuple[Machine | ReluNetwork, list[str]]:
         """Return a network if these are a state dict's names or have a slope, or else a machine."""
         if self == Naming(negative_slope=self.negative_slope) and is_state_dict(arrays):
+            files.check_readable(arrays, lambda name: True)
             return from_state_dict(arrays, self.negative_slope)
         return self.read(arrays) if self.negative_slope is None else self._read_network(arrays)
 
@@ -331,9 +337,7 @@ class Naming:
 
 
 def _left_out(arrays: Mapping[str, Numbers], layout: Layout) -> list[str]:
-    used = {*layout.names, *files.MARKS}
-    unused = {name: array for name, array in arrays.items() if name not in used}
-    notes = [f"these arrays are not used: {listed(unused)}"] if unused else []
+    notes = files.unused_note(arrays, layout.names)
     return notes + ["no biases are named, so they are zero"] * (not layout.biases)
 
 
@@ -362,8 +366,7 @@ def _network_blocks(
 def _taken(arrays: Mapping[str, Numbers], names: list[str]) -> dict[str, Array]:
     taken, reader = [], NumberReader()
     for name in names:
-        if name not in arrays:
-            raise InputError(f"there is no array {shown(name)}; there are {listed(arrays)}")
+        files.check_present(arrays, name)
         values = arrays[name]
         if isinstance(values, np.ndarray):
             values = from_texts(values, name, reader)

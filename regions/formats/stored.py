@@ -92,11 +92,13 @@ def _stored(array: Array) -> Array:
 
 def is_stored(arrays: Mapping[str, Array]) -> bool:
     """Return whether these arrays claim to be in this layout."""
-    return "format" in arrays and ("layers" in arrays or "biases_0" in arrays)
+    names = {*arrays, *getattr(arrays, "skipped", ())}
+    return "format" in arrays and ("layers" in names or "biases_0" in names)
 
 
 def from_stored(stored: Mapping[str, Array]) -> Model:
     """Return the machine or the network that `to_stored` gave these arrays for."""
+    files.check_readable(stored, lambda name: True)
     arrays, reader = dict(stored), NumberReader()
 
     def take(name: str) -> Any:

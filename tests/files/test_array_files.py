@@ -71,10 +71,11 @@ def test_octaves_variables_are_never_run_together_as_one_table():
     assert (data.train.tolist(), data.test.tolist()) == ([[0, 1], [1, 1]], [[0, 0]])
     with pytest.raises(InputError, match="expected one array"):
         regions.read_table("d.mat")
-    for content in (gzipped(OCTAVE), OCTAVE.decode().encode("utf-16")):
-        Path("d.mat").write_bytes(content)
-        with pytest.raises(InputError, match="Octave's variables"):
-            regions.read_table("d.mat")
+    Path("d.mat").write_bytes(gzipped(OCTAVE))
+    assert regions.read_table("d.mat", array="W").rows.shape == (2, 3)
+    Path("d.mat").write_bytes(OCTAVE.decode().encode("utf-16"))
+    with pytest.raises(InputError, match="Octave's variables"):
+        regions.read_table("d.mat")
 
 
 def test_an_rbm_from_octave_is_a_machine():

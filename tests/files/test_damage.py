@@ -18,8 +18,8 @@ from softdeep.files.tables.reading import parse_table, read_table
 from softdeep.learning.data.loading import read_points
 from softdeep.proofs.universality.targets import from_table
 from softdeep.regions import InputError
+from softdeep.regions.formats import read_arrangement
 from softdeep.regions.formats.architectures import read_architectures
-from softdeep.regions.formats.ine import read_arrangement
 
 from helpers import DATA, gzipped, mat_bytes, written
 from mangling import damaged

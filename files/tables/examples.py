@@ -1,0 +1,177 @@
+"""Data as one example to a row: rows typed as words, stacks of images, and columns of labels."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+
+from softdeep.files.errors import InputError, Note, TooLargeError, remedy
+from softdeep.files.scalars import Array, shown
+from softdeep.files.tables.grid import MAX_CELLS, Grid
+from softdeep.files.tables.options import TableOptions, spelled_columns
+
+_WORD = re.compile("[01]{2,}")
+_LABEL_NAMES = {"label", "labels", "class", "target"}
+_AXES = ("examples_axis", "last"), ("examples_axis", "first")
+
+
+def _is_word(cell: str) -> bool:
+    """Return whether a cell could be a row of bits, such as 0110."""
+    return bool(_WORD.fullmatch(cell))
+
+
+def bits_of_words(grid: Grid, options: TableOptions) -> Array | None:
+    """Return the bits of a lone column of rows that are typed as one word, or None."""
+    if grid.codes.shape[1] != 1 or not (options.rows_are or options.numbers == "bits"):
+        return None
+    cells = list(grid.column(0))
+    words = list(filter(_is_word, cells))
+    if not words or (options.rows_are == "scalars" and not _has_leading_zero(words)):
+        return None
+    length, count = Counter(map(len, words)).most_common(1)[0]
+    is_all = count == len(cells) or (len(words) == len(cells) and options.numbers == "bits")
+    if not is_all and not (options.rows_are and 2 * count >= len(cells) and _no_numbers(words)):
+        return None
+    first = cells.index(words[0])
+    for line, cell in zip(grid.lines, cells, strict=True):
+        if len(cell) != len(words[0]) or not _is_word(cell):
+            found = f"{len(cell)} bits" if _is_word(cell) else shown(cell)
+            raise InputError(
+                f"line {line} has {found}, but line {grid.lines[first]} has {len(words[0])} bits "
+                "typed as one word"
+            )
+    if len(words) * length > MAX_CELLS:
+        raise TooLargeError(f"a table may have {MAX_CELLS:,} cells at most")
+    bits: Array = np.frombuffer("".join(words).encode(), np.uint8) - np.uint8(ord("0"))
+    return bits.reshape(len(words), -1)
+
+
+def _no_numbers(words: list[str]) -> bool:
+    """Return whether these words of 0 and 1 are none that people would write as numbers."""
+    is_long = min(map(len, words)) >= 4 and len(set(words)) > 1
+    return is_long or _has_leading_zero(words)
+
+
+def _has_leading_zero(words: list[str]) -> bool:
+    return any(word[0] == "0" and len(word) > 2 for word in words)
+
+
+def check_no_words(grid: Grid) -> None:
+    """Refuse rows that are typed as one word and stand beside other columns, such as labels."""
+    first = grid.row(0)
+    # In a table that is padded with zeros, as in 000 255, every cell has the same length.
+    is_padded = len(set(map(len, first))) == 1 and len(first[0]) < 4
+    for j, cell in enumerate([] if is_padded or len(first) < 2 else first):
+        if _is_word(cell) and all(len(c) == len(cell) and _is_word(c) for c in grid.column(j)):
+            words = list(grid.column(j))
+            if _has_leading_zero(words) or (len(cell) >= 8 and _no_numbers(words)):
+                number, is_alone = grid.column_number(j), sum(map(_is_word, first)) < len(first)
+                raise InputError(
+                    f"column {number} holds rows of bits typed as one word, such as {shown(cell)}, "
+                    "beside other columns",
+                    remedy("to read it alone, say {}", ("columns", str(number)))
+                    if is_alone
+                    else "join the words of each row",
+                )
+
+
+def as_rows(array: Array, options: TableOptions) -> tuple[Array, tuple[int, int] | None]:
+    """Return the chosen columns of an array's examples, and their shape if they are images."""
+    if options.examples_axis == "last":
+        array = np.moveaxis(array, -1, 0)
+    # An image may have an axis for its one channel.
+    sides = array.shape[1:] if array.ndim == 3 else [side for side in array.shape[1:] if side > 1]
+    rows = array.reshape(len(array), math.prod(array.shape[1:]))
+    if options.columns is not None:
+        return rows[:, [number - 1 for number in options.kept(1, rows.shape[1])]], None
+    return rows, (sides[0], sides[1]) if len(sides) == 2 else None
+
+
+def axis_notes(shape: tuple[int, ...], options: TableOptions, *, is_matlab: bool) -> list[Note]:
+    """Refuse an array whose examples seem to lie along its last axis, or remark that they may."""
+    if options.examples_axis is not None or len(shape) < 2 or 0 in shape:
+        return []
+    first, second, last = shape[0], shape[1], shape[-1]
+    if len(shape) == 2:
+        # As in 784 × 60,000, but not in 16 images of 784 pixels, with or without a label.
+        is_image = _is_square(last) or _is_square(last - 1)
+        is_likely, is_doubtful = (
+            False,
+            16 <= first < last / 4 and _is_square(first) and not is_image,
+        )
+    else:
+        is_likely = last > 4 * max(shape[:-1]) or (1 < first == second != last and last > 1)
+        is_doubtful = is_likely or (is_matlab and not first != second == last)
+    if is_likely and is_matlab:
+        raise InputError(
+            f"this array of shape {shape} may be {last:,} examples, as MATLAB stacks them, or "
+            f"{first:,}",
+            remedy("say {} or {}", *_AXES),
+        )
+    way_out = remedy(f"say {{}} if it is {last:,}", _AXES[0])
+    return [
+        Note(f"the array of shape {shape} is read as {first:,} examples", way_out)
+    ] * is_doubtful
+
+
+def _is_square(area: int) -> bool:
+    return math.isqrt(area) ** 2 == area
+
+
+def label_notes(
+    rows: Array, options: TableOptions, names: Sequence[str] | None = None, first: int = 1
+) -> list[Note]:
+    """Return a warning if some columns look like the rows' classes.
+
+    A table in text has `names`, which may be none, and may begin at column `first` of its file.
+    """
+    width = rows.shape[1]
+    if options.columns is not None or width < 2 or not len(rows):
+        return []
+    named = [j for j, name in enumerate(names or ()) if name.strip().lower() in _LABEL_NAMES]
+    found = named or _class_numbers(rows, options) or _one_hot(rows)
+    if not found or len(found) == width:
+        return []
+    rest = spelled_columns([first + j for j in range(width) if j not in found])
+    which = spelled_columns([first + j for j in found])
+    if len(found) > 1:
+        way_out = remedy("if they do, {} leaves them out", ("columns", rest))
+        return [Note(f"columns {which} may hold labels, and are read as data", way_out)]
+    way_out = remedy("if it does, {} leaves it out", ("columns", rest))
+    is_index = found == [0] and first == 1 and names is not None
+    other = remedy("{}", ("index", True)) if is_index else "delete it"
+    return [Note(f"column {which} may hold labels, and is read as data", way_out, other)]
+
+
+def _class_numbers(rows: Array, options: TableOptions) -> list[int]:
+    """Return the first or the last column, if it holds small whole numbers unlike the others."""
+    width, highest = rows.shape[1], rows.max(axis=0)
+    density = {}
+    for j in (width - 1, 0):
+        values = np.unique(rows[:, j])
+        is_signed = values.tolist() == [-1, 1] and np.flatnonzero(
+            rows.min(axis=0) < 0
+        ).tolist() == [j]
+        is_alone = width > 2 and (is_signed or np.flatnonzero(highest > 1).tolist() == [j])
+        # As in the usual copies of MNIST: a class from 0 to 9 beside a square of 8-bit grey.
+        is_beside_image = _is_square(width - 1) and 1 < highest[j] < 100 < highest.max()
+        # Among a few coordinates of points, one that is the largest says nothing.
+        is_telling = width > 9 or options.rows_are == "examples"
+        if is_telling and (is_alone or is_beside_image):
+            # Classes are numbered without gaps, unlike the greys of a dim corner.
+            density[j] = len(values) / (int(values[-1]) - int(values[0]) + 1)
+    return [max(density, key=density.__getitem__)] if density else []
+
+
+def _one_hot(rows: Array) -> list[int]:
+    """Return the columns at one end of a square image, if just one of them is on in each row."""
+    width, top = rows.shape[1], rows[:1000]
+    for side in range(math.isqrt(width), 2, -1) if len(rows) >= 8 else ():
+        if 2 <= (count := width - side * side) <= min(width // 2, 200):
+            for start in (width - count, 0):
+                part = top[:, start : start + count]
+                if ((part == 1).sum(axis=1) == 1).all() and ((part != 0).sum(axis=1) == 1).all():
+                    return list(range(start, start + count))
+    return []
