@@ -184,7 +184,8 @@ def print_totals(results: list["Verification"]) -> None:
         click.echo(f"Lean checked the theorems of {_claims(proved)} here.")
     if waiting := outcomes.count({"not rechecked"}):
         why = next(evidence[0].detail for evidence in formal if _awaits_lean(evidence))
-        _paragraph(f"The Lean theorems of {_claims(waiting)} were {why}", "")
+        # It holds commands, and is left on one line so that they can be pasted.
+        click.echo(terminal.printable(f"The Lean theorems of {_claims(waiting)} were {why}"))
     click.echo("Only formal evidence is a proof. The other kinds cover just what they state.")
 
 
