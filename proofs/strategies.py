@@ -1,17 +1,18 @@
 """Hypothesis strategies. They draw small integers, so ties are common and failures are tiny."""
 
+from collections.abc import Iterable
 from fractions import Fraction
 
 import numpy as np
 from hypothesis import assume
 from hypothesis import strategies as st
 
-from softdeep.files import Array, InputError, shown, whole_number
+from softdeep.files import Array, InputError, Numbers, shown, whole_number
 from softdeep.proofs import targeting
-from softdeep.regions import Architecture, Machine
+from softdeep.regions import Architecture, Machine, ReluNetwork
 from softdeep.regions.machines import check_architecture
 
-__all__ = ["architectures", "arrangements", "machines", "points"]
+__all__ = ["architectures", "arrangements", "machines", "networks", "points"]
 
 _DEFAULT_WEIGHT = 8
 
@@ -131,6 +132,60 @@ def _starts(
 
 def _integers(size: int, limit: int) -> st.SearchStrategy[list[int]]:
     return st.lists(st.integers(-limit, limit), min_size=size, max_size=size)
+
+
+def networks(
+    layers: Iterable[int] | None = None,
+    *,
+    skips: bool = False,
+    negative_slope: Numbers = 0,
+    max_inputs: int = 3,
+    max_hidden: int = 8,
+    max_outputs: int = 1,
+    max_weight: int = _DEFAULT_WEIGHT,
+) -> st.SearchStrategy[ReluNetwork]:
+    """Draw exact ReLU networks, shrinking towards few units, few layers and zero weights.
+
+    Parameters
+    ----------
+    layers
+        The size of each layer, from the input to the output. By default they are drawn too.
+    skips, negative_slope
+        As in `regions.random_network`.
+    max_inputs, max_hidden, max_outputs
+        Without `layers`, the most inputs, hidden units in all layers together, and outputs.
+    max_weight
+        The largest size of a parameter, which is an integer.
+
+    Returns
+    -------
+    SearchStrategy
+        Of ReluNetworks.
+
+    Examples
+    --------
+    >>> from softdeep.proofs import falsify
+    >>> from softdeep.regions import count_regions
+    >>> def as_if_shallow(net):
+    ...     return count_regions(net).value <= net.n_hidden + 1
+    >>> falsify(as_if_shallow, networks((1, 2, 2, 1))).refuted
+    True
+    """
+    size = whole_number(max_weight, "max_weight")
+    empty = ReluNetwork((1, 1) if layers is None else layers, negative_slope=negative_slope)
+    below = architectures(
+        max_visible=whole_number(max_inputs, "max_inputs", least=1), max_hidden=max_hidden
+    )
+    outputs = st.integers(1, whole_number(max_outputs, "max_outputs", least=1))
+
+    @st.composite
+    def drawn(draw: st.DrawFn) -> ReluNetwork:
+        sizes = (*draw(below).layers, draw(outputs)) if layers is None else empty.layers
+        shape = Architecture(sizes, "sdbm" if skips else "dbm")
+        held = targeting.to_machine(shape, tuple(draw(_integers(shape.n_parameters, size))))
+        return ReluNetwork(sizes, held.weights, held.biases[1:], negative_slope)
+
+    return drawn()
 
 
 def arrangements(

@@ -1,6 +1,6 @@
 """Exact counts of linear regions. `parts.py` is the path that every count takes."""
 
-from softdeep.regions.counting.count import count_regions, count_remedies
+from softdeep.regions.counting.count import check_definition, count_regions, count_remedies
 from softdeep.regions.counting.domains import (
     Box,
     Chart,
@@ -23,6 +23,7 @@ from softdeep.regions.counting.methods import (
     count_chambers,
     refute_the_rest,
 )
+from softdeep.regions.counting.networks import NetworkRegions
 from softdeep.regions.counting.pieces import Pieces
 from softdeep.regions.counting.problem import Problem
 from softdeep.regions.counting.results import Region, RegionCount, count_phrase

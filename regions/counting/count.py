@@ -3,23 +3,24 @@
 import math
 from collections.abc import Callable
 
-from softdeep.files import Array, Remedy, TooLargeError, remedy
+from softdeep.files import InputError, Remedy, TooLargeError, remedy, shown
 from softdeep.regions.budget import Budget, checked_seconds
 from softdeep.regions.counting.domains import Box, Domain, Points, check_domain, is_finite
+from softdeep.regions.counting.networks import NetworkRegions
 from softdeep.regions.counting.parts import RegionSet
-from softdeep.regions.counting.problem import PartCount
 from softdeep.regions.counting.results import RegionCount
-from softdeep.regions.machines import Machine, Quadratic, check_machine
+from softdeep.regions.machines import Machine, Quadratic, ReluNetwork, check_machine
 
 
 def count_regions(
-    machine: Machine,
+    machine: Machine | ReluNetwork,
     domain: Domain = "space",
     *,
+    definition: str = "activation",
     time_limit: float | None = None,
     stop: Callable[[], bool] | None = None,
 ) -> RegionCount:
-    """Count the linear regions of F̂ (Kiwaki's Definition 3), exactly.
+    """Count the linear regions of F̂ (Kiwaki's Definition 3), or of a ReLU network, exactly.
 
     A region is a distinct affine piece of F̂ that is strictly the lowest somewhere in the domain.
     Equal pieces are one piece, and a piece that only touches the envelope is no region. A float
@@ -28,10 +29,14 @@ def count_regions(
     Parameters
     ----------
     machine
-        Any machine.
+        Any Machine or ReluNetwork.
     domain
         ``"space"`` for Rⁿ, ``"box"`` for [0, 1]ⁿ, ``"cube"`` for {0, 1}ⁿ, or a Box, Line, Segment,
         Plane, Triangle or Points.
+    definition
+        For a network, ``"activation"`` counts the patterns of units with a positive input that
+        hold on a set with volume. ``"linear"`` joins those that share a facet and have one affine
+        output. For a machine the two are the same count.
     time_limit
         Seconds after which to stop and return proven bounds. Without one, a count that would take
         hours raises TooLargeError.
@@ -52,10 +57,16 @@ def count_regions(
     (4, ['0', '1', '2'])
     >>> count_regions(gbm(2), domain="box")
     <RegionCount on box: 1, exact>
+    >>> identity = ReluNetwork((1, 2, 1), {(1, 0): [[1], [-1]], (2, 1): [[1, -1]]})
+    >>> count_regions(identity).value, count_regions(identity, definition="linear").value
+    (2, 1)
     """
+    check_definition(definition)
+    budget = Budget(checked_seconds(time_limit), stop)
+    if isinstance(machine, ReluNetwork):
+        return _count_network(machine, domain, definition, budget)
     check_machine(machine)
     check_domain(domain, machine.n_visible)
-    budget = Budget(checked_seconds(time_limit), stop)
     score = Quadratic.of(machine).in_integers()[0]
     try:
         found = RegionSet.of(score, domain, budget)
@@ -64,29 +75,61 @@ def count_regions(
     counts = [factor.count for factor in found.factors]
     weaks = [count.weak for count in counts if count.weak is not None]
     methods = dict.fromkeys(count.method for count in counts if count.method != "constant")
+    lower = math.prod(count.lower for count in counts)
     return RegionCount(
-        lower=math.prod(count.lower for count in counts),
+        lower=lower,
         upper=math.prod(count.upper for count in counts),
         machine=machine,
         domain=domain,
         method=", ".join(methods) or "no visible weights",
         weak=math.prod(weaks) if is_finite(domain) and len(weaks) == len(counts) else None,
-        sample_limited=isinstance(domain, Points) and _is_sample_limited(counts[0], domain.rows),
+        sample_limited=all(c.regions for c in counts) and _is_sample_limited(lower, domain),
         _found=found,
+        definition=definition,
     )
 
 
-def count_remedies(domain: Domain) -> list[Remedy]:
+def _count_network(
+    network: ReluNetwork, domain: Domain, definition: str, budget: Budget
+) -> RegionCount:
+    check_domain(domain, network.n_inputs, "network's input")
+    try:
+        found = NetworkRegions.of(network, domain, budget, linear=definition == "linear")
+    except TooLargeError as error:
+        raise TooLargeError(error.cause, *count_remedies(domain, can_sample=False)) from None
+    count, is_listed = found.count, found.count.cells is not None
+    return RegionCount(
+        lower=count.lower,
+        upper=count.upper,
+        machine=network,
+        domain=domain,
+        method=count.method,
+        weak=count.weak,
+        sample_limited=is_listed and _is_sample_limited(count.lower, domain),
+        _found=found if is_listed else None,
+        definition=definition,
+        by_layer=count.by_layer,
+    )
+
+
+def check_definition(definition: object) -> None:
+    """Refuse anything but the name of a kind of region."""
+    if not (isinstance(definition, str) and definition in ("activation", "linear")):
+        raise InputError(f"definition must be 'activation' or 'linear', got {shown(definition)}")
+
+
+def count_remedies(domain: Domain, *, can_sample: bool = True) -> list[Remedy]:
     """Return the ways out of a count that is too large."""
-    ways = [
-        remedy("set a time limit with {} to get proven bounds", ("time_limit", None)),
-        remedy("sample with {}", "estimate_regions"),
-    ]
+    ways = [remedy("set a time limit with {} to get proven bounds", ("time_limit", None))]
+    ways += [remedy("sample with {}", "estimate_regions")] * can_sample
     on_a_slice = remedy("count on a line or a plane with {}", ("domain", None))
     return ways + [on_a_slice] * isinstance(domain, str | Box)
 
 
-def _is_sample_limited(count: PartCount, rows: Array) -> bool:
+def _is_sample_limited(count: int, domain: Domain) -> bool:
+    if not isinstance(domain, Points):
+        return False
+    rows = domain.rows
     n_distinct = len({tuple(row) if rows.dtype == object else (row + 0).tobytes() for row in rows})
     # With r regions among m distinct rows, at least 2r − m of the rows have a region to themselves.
-    return count.regions is not None and 2 * (2 * count.lower - n_distinct) > n_distinct
+    return 2 * (2 * count - n_distinct) > n_distinct

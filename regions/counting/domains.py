@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ import numpy as np
 from softdeep.files import Array, Exact, InputError, Numbers, shown
 from softdeep.regions import arrays
 from softdeep.regions.counting.linear import pivot_columns
-from softdeep.regions.counting.problem import Point, Problem
+from softdeep.regions.counting.problem import Bounds, Point, Problem
 from softdeep.regions.machines import Quadratic
 
 
@@ -24,7 +25,8 @@ def _vector(values: Numbers, name: str) -> tuple[Exact, ...]:
 class Box:
     """The points with low ≤ v ≤ high. A region has volume inside it.
 
-    Each bound is a point, or one number for every coordinate.
+    Each bound is a point, or one number for every coordinate. Where low = high, that coordinate
+    is fixed; the others are then the box's coordinates, and volume is measured in those.
     """
 
     low: tuple[Exact, ...]
@@ -38,8 +40,10 @@ class Box:
         object.__setattr__(self, "low", lows * (size // len(lows)))
         object.__setattr__(self, "high", highs * (size // len(highs)))
         for a, b in zip(self.low, self.high, strict=True):
-            if a >= b:
+            if a > b:
                 raise InputError(f"a box needs low < high, got {shown(a)} and {shown(b)}")
+        if self.low == self.high:
+            raise InputError("a box needs low < high in some coordinate, and this is one point")
 
 
 @dataclass(frozen=True, init=False)
@@ -111,8 +115,8 @@ def is_finite(domain: Domain) -> bool:
     return isinstance(domain, Points) or domain == "cube"
 
 
-def check_domain(domain: object, n_visible: int) -> None:
-    """Refuse anything but a domain in the space of `n_visible` units."""
+def check_domain(domain: object, n_visible: int, layer: str = "machine's visible") -> None:
+    """Refuse anything but a domain in the space of the `n_visible` units of a model's `layer`."""
     if isinstance(domain, Box):
         size = len(domain.low) if len(domain.low) > 1 else n_visible
     elif isinstance(domain, _Slice):
@@ -128,8 +132,7 @@ def check_domain(domain: object, n_visible: int) -> None:
         )
     if size != n_visible:
         raise InputError(
-            f"the domain's points have {size} coordinates, "
-            f"but the machine's visible layer has {n_visible}"
+            f"the domain's points have {size} coordinates, but the {layer} layer has {n_visible}"
         )
 
 
@@ -137,8 +140,8 @@ def check_domain(domain: object, n_visible: int) -> None:
 class Chart:
     """Coordinates x on a domain, with the bounds on each, if it has any.
 
-    On a slice, v = frame[0] + x @ frame[1:]. Otherwise there is no frame, and v = x.
-    `cuts` are as in a Problem.
+    On a slice, and in a box with fixed coordinates, v = frame[0] + x @ frame[1:]. Otherwise there
+    is no frame, and v = x. `cuts` are as in a Problem.
     """
 
     dimension: int
@@ -152,7 +155,13 @@ class Chart:
         domain = Box(0, 1) if domain == "box" else domain
         if isinstance(domain, Box):
             bounds = tuple(zip(domain.low, domain.high, strict=True))
-            return cls(n_visible, bounds * (n_visible // len(bounds)))
+            free = [axis for axis, (low, high) in enumerate(bounds) if low < high]
+            if len(free) == len(bounds):
+                return cls(n_visible, bounds * (n_visible // len(bounds)))
+            frame = np.zeros((len(free) + 1, n_visible), object)
+            frame[0] = [low * (low == high) for low, high in bounds]
+            frame[np.arange(len(free)) + 1, free] = 1
+            return cls(len(free), tuple(bounds[axis] for axis in free), frame)
         if isinstance(domain, _Slice):
             frame = np.array(domain.through, dtype=object)
             frame[1:] -= frame[0]
@@ -160,10 +169,20 @@ class Chart:
             return cls(len(frame) - 1, bounds, frame, ((-1, -1, 1),) * isinstance(domain, Triangle))
         return cls(n_visible)
 
+    @cached_property
+    def walls(self) -> Array:
+        """The domain as rows, as in a Problem."""
+        empty = np.zeros((0, self.dimension), object)
+        score = Quadratic(empty.sum(axis=0), empty, empty[:, 0], np.arange(0), empty[:, :0])
+        return Problem(score, self._fractions, self.cuts).walls
+
+    @property
+    def _fractions(self) -> Bounds:
+        return tuple((Fraction(low), Fraction(high)) for low, high in self.bounds)
+
     def problem(self, score: Quadratic) -> Problem:
         """Return the counting problem that an integer `score` poses in these coordinates."""
-        bounds = tuple((Fraction(low), Fraction(high)) for low, high in self.bounds)
-        return Problem(self.restrict(score)[0], bounds, self.cuts)
+        return Problem(self.restrict(score)[0], self._fractions, self.cuts)
 
     def restrict(self, score: Quadratic) -> tuple[Quadratic, Any, int]:
         """Return a score, of integers or of floats, as a function of these coordinates.

@@ -74,28 +74,11 @@ class Tiling:
         # By Cramer's rule, every corner lies well inside this square.
         arrays = problem.slopes, problem.bias, problem.score.couplings
         far = 2 * sum(int(abs(array).sum()) for array in arrays) ** 2 + 1
-        unbounded = np.array([[1, 0, far], [-1, 0, far], [0, 1, far], [0, -1, far]], dtype=object)
-        left, right, bottom, top = map(tuple, problem.walls[:4] if problem.bounds else unbounded)
-        self._frame = [left, bottom, right, top]
-        for cut in problem.cuts:
-            self._frame = _clipped(
-                self._frame, [_meet(*pair) for pair in _cycle(self._frame)], cut
-            )[0]
-        self._imaginary = set() if problem.bounds else set(self._frame)
+        self._frame = _frame(problem.walls, far)
 
     def polygon(self, i: int) -> Polygon:
         """Return region `i`."""
-        sides = self._sides(i)
-        # Start after a stretch of the far square, so that the real corners come in one run.
-        start = next((k for k, side in enumerate(sides) if side in self._imaginary), 0)
-        sides = sides[start:] + sides[:start]
-        corners = [_meet(a, b) for a, b in _cycle(sides) if self._imaginary.isdisjoint((a, b))]
-        vertices = tuple((Fraction(x, w), Fraction(y, w)) for x, y, w in corners)
-        real = tuple(side for side in sides if side not in self._imaginary)
-        if len(real) < len(sides):
-            return Polygon(vertices, real, math.inf)
-        edges = zip(vertices, vertices[1:] + vertices[:1], strict=True)
-        return Polygon(vertices, real, sum((p[0] * q[1] - p[1] * q[0]) / 2 for p, q in edges))
+        return _polygon(self._sides(i), set() if self._problem.bounds else set(self._frame))
 
     def neighbours(self) -> Iterator[tuple[int, int]]:
         """Yield the pairs of regions that share an edge; such edges always match end to end."""
@@ -131,6 +114,46 @@ class Tiling:
             return None
         row = primitive((self._pieces.exact([i])[0] - np.array(rival[1], object)).tolist())
         return tuple(row) if dot(row, corner) < 0 else None
+
+
+def interval_inside(rows: list[list[int]]) -> Interval:
+    """Return the interval on which every a x + c is positive. No a is zero."""
+    low = max((Fraction(-c, a) for a, c in rows if a > 0), default=-math.inf)
+    return Interval(low, min((Fraction(-c, a) for a, c in rows if a < 0), default=math.inf))
+
+
+def polygon_inside(rows: list[list[int]], walls: Array) -> Polygon:
+    """Return the polygon between a Problem's `walls` on which every row is positive."""
+    frame = _frame(walls, 2 * max((abs(x) for row in rows for x in row), default=1) ** 2 + 1)
+    sides = frame
+    corners = [_meet(a, b) for a, b in _cycle(sides)]
+    for row in rows:
+        if any(dot(row, corner) < 0 for corner in corners):
+            sides, corners = _clipped(sides, corners, tuple(primitive(row)))
+    return _polygon(sides, set() if len(walls) else set(frame))
+
+
+def _frame(walls: Array, far: int) -> list[Triple]:
+    """Return the sides of the domain or, if it has no walls, of a square that reaches to `far`."""
+    unbounded = np.array([[1, 0, far], [-1, 0, far], [0, 1, far], [0, -1, far]], dtype=object)
+    left, right, bottom, top, *cuts = map(tuple, walls if len(walls) else unbounded)
+    frame = [left, bottom, right, top]
+    for cut in cuts:
+        frame = _clipped(frame, [_meet(*pair) for pair in _cycle(frame)], cut)[0]
+    return frame
+
+
+def _polygon(sides: list[Triple], imaginary: set[Triple]) -> Polygon:
+    # Start after a stretch of the far square, so that the real corners come in one run.
+    start = next((k for k, side in enumerate(sides) if side in imaginary), 0)
+    sides = sides[start:] + sides[:start]
+    corners = [_meet(a, b) for a, b in _cycle(sides) if imaginary.isdisjoint((a, b))]
+    vertices = tuple((Fraction(x, w), Fraction(y, w)) for x, y, w in corners)
+    real = tuple(side for side in sides if side not in imaginary)
+    if len(real) < len(sides):
+        return Polygon(vertices, real, math.inf)
+    edges = zip(vertices, vertices[1:] + vertices[:1], strict=True)
+    return Polygon(vertices, real, sum((p[0] * q[1] - p[1] * q[0]) / 2 for p, q in edges))
 
 
 def _cycle(items: list[Triple]) -> Iterator[tuple[Triple, Triple]]:

@@ -5,9 +5,9 @@ It lists every hidden state, and shares no code with the fast paths.
 
 from collections.abc import Sequence
 from fractions import Fraction
-from itertools import product
+from itertools import combinations, product
 
-from softdeep.regions.machines import Machine
+from softdeep.regions.machines import Machine, ReluNetwork
 
 State = tuple[int, ...]
 # The slope's entries, then the intercept.
@@ -88,3 +88,74 @@ def is_satisfiable(rows: Sequence[Piece]) -> bool:
         )
         table[i], basis[i] = pivot, j
     return cost[-1] > 0
+
+
+def network_rows(
+    network: ReluNetwork, pattern: State, through: Sequence[Sequence[Fraction]] = ()
+) -> list[Piece]:
+    """Return the input of each hidden unit and each output, with the units held at `pattern`."""
+    n = network.n_inputs
+    points = through or [[Fraction(i == j) for j in range(n)] for i in range(-1, n)]
+    origin, *others = (_unit_inputs(network, pattern, point) for point in points)
+    return [(*(other[u] - z for other in others), z) for u, z in enumerate(origin)]
+
+
+def _unit_inputs(network: ReluNetwork, pattern: State, x: Sequence[Fraction]) -> list[Fraction]:
+    bits, values, inputs = iter(pattern), [list(x)], []
+    for k, biases in enumerate(network.biases, start=1):
+        z = [Fraction(b) for b in biases.tolist()]
+        for l in network.sources(k):
+            for i, row in enumerate(network.weights[k, l].tolist()):
+                z[i] += sum(Fraction(w) * v for w, v in zip(row, values[l], strict=True))
+        values.append([v if next(bits, 1) else v * Fraction(network.negative_slope) for v in z])
+        inputs += z
+    return inputs
+
+
+def activation_regions(
+    network: ReluNetwork, walls: Sequence[Piece] = (), through: Sequence[Sequence[Fraction]] = ()
+) -> dict[State, list[Piece]]:
+    """Return the patterns that hold on an open set between the walls, each with its rows."""
+    found: dict[State, list[Piece]] = {(): network_rows(network, (), through)}
+    for _ in range(network.n_hidden):
+        longer = [(*pattern, bit) for pattern in found for bit in (0, 1)]
+        found = {pattern: network_rows(network, pattern, through) for pattern in longer}
+        found = {p: rows for p, rows in found.items() if is_satisfiable([*walls, *_sides(p, rows)])}
+    return found
+
+
+def _sides(pattern: State, rows: list[Piece]) -> list[Piece]:
+    """A unit whose input is identically zero is off, and that asks for nothing."""
+    pairs = zip(pattern, rows, strict=False)
+    return [row if on else tuple(-a for a in row) for on, row in pairs if on or any(row)]
+
+
+def shared_facets(
+    cells: dict[State, list[Piece]], walls: Sequence[Piece] = ()
+) -> list[tuple[State, State]]:
+    """Return the pairs of activation regions that both border on an open part of a hyperplane."""
+    found = []
+    for first, second in combinations(cells, 2):
+        # The first unit that tells them apart has one row in both, and they lie on its two sides.
+        plane = next(row for a, b, row in zip(first, second, cells[first], strict=False) if a != b)
+        j = next(j for j, a in enumerate(plane) if a)
+        rows = [*walls, *_sides(first, cells[first]), *_sides(second, cells[second])]
+        on_it = [
+            tuple(a - row[j] / plane[j] * b for a, b in zip(row, plane, strict=True))
+            for row in rows
+        ]
+        if is_satisfiable([row for row in on_it if any(row)]):
+            found.append((first, second))
+    return found
+
+
+def linear_regions(
+    cells: dict[State, list[Piece]], walls: Sequence[Piece] = ()
+) -> set[frozenset[State]]:
+    """Return the activation regions, joined where they share a facet and their outputs' rows."""
+    groups = {pattern: frozenset([pattern]) for pattern in cells}
+    for first, second in shared_facets(cells, walls):
+        if cells[first][len(first) :] == cells[second][len(first) :]:
+            joined = groups[first] | groups[second]
+            groups.update(dict.fromkeys(joined, joined))
+    return set(groups.values())

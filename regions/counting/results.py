@@ -2,7 +2,7 @@
 
 import math
 import operator
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, fields
 from fractions import Fraction
 from functools import cached_property
@@ -12,13 +12,14 @@ from typing import Any, TypeVar, overload
 import networkx as nx
 import numpy as np
 
-from softdeep.files import InputError, UndecidedError, shown
+from softdeep.files import Array, InputError, UndecidedError, shown
 from softdeep.regions import display
 from softdeep.regions.budget import Budget
 from softdeep.regions.counting.domains import Domain, domain_text, is_finite
 from softdeep.regions.counting.geometry import Tiling, interval
+from softdeep.regions.counting.networks import NetworkRegions
 from softdeep.regions.counting.parts import RegionSet
-from softdeep.regions.machines import Machine, Quadratic
+from softdeep.regions.machines import Quadratic, ReluNetwork
 
 T = TypeVar("T")
 # Even the first region of a larger count may need a long search.
@@ -57,19 +58,22 @@ class Lazy(Sequence[T]):
 
 @dataclass(frozen=True)
 class Region:
-    """One linear region, on which F̂(v) = slope · v + intercept.
+    """One region, on which F̂(v), or a network's output, is slope · v + intercept.
 
     Attributes
     ----------
     state
-        The hidden state, layer after layer; of several with this piece, the first.
+        The hidden state, layer after layer; of several with this piece, the first. In a network,
+        a unit is 1 if its input is positive.
+    slope, intercept
+        In Fractions. With several outputs, each is a tuple with an entry for every output.
     witness
-        A visible point of the domain at which this piece is strictly the lowest.
+        A point of the domain inside the region. There a machine's piece is strictly the lowest.
     """
 
     state: tuple[int, ...]
-    slope: tuple[Fraction, ...]
-    intercept: Fraction
+    slope: tuple[Any, ...]
+    intercept: Any
     witness: tuple[Fraction, ...]
 
 
@@ -79,11 +83,19 @@ class RegionCount:
 
     Attributes
     ----------
+    machine
+        The Machine or the ReluNetwork that was counted.
+    definition
+        ``"activation"`` or ``"linear"``, as it was asked for. For a machine they are one count.
+    by_layer
+        The number of a network's activation regions after each hidden layer, under either
+        definition. None for a machine, and when stopped early.
     method
         How the count was made, for people to read.
     weak
         On the cube and over points, the number of pieces that are lowest at some point, tied or
-        not. None on other domains, when stopped early, and when millions of pieces tie.
+        not; of a network, the regions that touch some point. None on other domains, when stopped
+        early, and when too many tie.
     sample_limited
         Over points, whether most distinct rows have a region to themselves. The count then
         measures the size of the sample more than it does the machine.
@@ -91,34 +103,48 @@ class RegionCount:
 
     lower: int
     upper: int
-    machine: Machine
+    machine: Any
     domain: Domain
     method: str
     weak: int | None
     sample_limited: bool
-    _found: RegionSet | None = field(repr=False)
+    _found: RegionSet | NetworkRegions | None = field(repr=False)
+    definition: str = "activation"
+    by_layer: tuple[int, ...] | None = None
 
     def __reduce__(self) -> tuple[Any, ...]:
         # The regions can be huge, and their form may change. A copy counts again if asked for them.
-        return RegionCount, (*(getattr(self, entry.name) for entry in fields(self)[:-1]), None)
+        return RegionCount, tuple(getattr(self, f.name) if f.repr else None for f in fields(self))
 
     @cached_property
     def _integers(self) -> tuple[Quadratic, int]:
         return Quadratic.of(self.machine).in_integers()
 
     @cached_property
-    def _listing(self) -> RegionSet:
+    def _listing(self) -> RegionSet | NetworkRegions:
         _ = self.value  # Raises, where counting again might never end.
-        return self._found or RegionSet.of(self._integers[0], self.domain, Budget())
+        if self._found:
+            return self._found
+        if isinstance(self.machine, ReluNetwork):
+            linear = self.definition == "linear"
+            return NetworkRegions.of(self.machine, self.domain, Budget(), linear=linear)
+        return RegionSet.of(self._integers[0], self.domain, Budget())
 
     def _region(self, i: int) -> Region:
-        (score, scale), state = self._integers, self._listing.state(i)
-        on = state == 1
+        listing = self._listing
+        state = listing.state(i)
+        rows = listing.piece(i) if isinstance(listing, NetworkRegions) else [self._piece(state)]
+        slope, intercept = zip(*((row[:-1], row[-1]) for row in rows), strict=True)
+        if len(rows) == 1:
+            slope, intercept = slope[0], intercept[0]
+        witness = listing.chart.visible(listing.witness(i))
+        return Region(tuple(state.tolist()), slope, intercept, witness)
+
+    def _piece(self, state: Array) -> tuple[Fraction, ...]:
+        (score, scale), on = self._integers, state == 1
         slope, linked = score.visible_bias + score.slopes[on].sum(axis=0), on[score.coupled]
         intercept = score.bias[on].sum() + score.couplings[linked][:, linked].sum() // 2
-        piece = tuple(Fraction(-entry, scale) for entry in (*slope, intercept))
-        witness = self._listing.chart.visible(self._listing.witness(i))
-        return Region(tuple(state.tolist()), piece[:-1], piece[-1], witness)
+        return tuple(Fraction(-entry, scale) for entry in (*slope, intercept))
 
     @property
     def exact(self) -> bool:
@@ -143,9 +169,14 @@ class RegionCount:
 
     @property
     def cells(self) -> Sequence[Any]:
-        """The Interval or Polygon of each region, in the coordinates of a 1-D or 2-D domain."""
-        listing, count = self._listing, self.value
-        if self._dimension("cells", (1, 2)) == 2:
+        """The Interval or Polygon of each region, in the coordinates of a 1-D or 2-D domain.
+
+        A network's linear region in a plane need not be convex, and is a tuple of Polygons.
+        """
+        listing, count, dimension = self._listing, self.value, self._dimension("cells", (1, 2))
+        if isinstance(listing, NetworkRegions):
+            return Lazy(count, listing.shape)
+        if dimension == 2:
             return Lazy(count, self._tiling.polygon)
         return Lazy(count, lambda i: interval(listing.problem, count, listing, i))
 
@@ -159,11 +190,17 @@ class RegionCount:
     def adjacency(self) -> nx.Graph:
         """Return the graph on the regions' numbers that joins those with a common boundary.
 
-        Touching at a corner does not count. The domain must have one or two dimensions.
+        Touching at a corner does not count. A machine's domain must have one or two dimensions.
         """
-        in_plane = self._dimension("adjacency", (1, 2)) == 2
+        pairs: Iterable[Sequence[int]]
+        if isinstance(self._listing, NetworkRegions) and not is_finite(self.domain):
+            pairs = self._listing.neighbours()
+        elif self._dimension("adjacency", (1, 2)) == 2:
+            pairs = self._tiling.neighbours()
+        else:
+            pairs = pairwise(range(self.value))
         graph = nx.empty_graph(self.value)
-        graph.add_edges_from(self._tiling.neighbours() if in_plane else pairwise(range(self.value)))
+        graph.add_edges_from(pairs)
         return graph
 
     @property
@@ -187,6 +224,8 @@ class RegionCount:
     def _shares(self, name: str) -> list[Sequence[Fraction]]:
         if not is_finite(self.domain):
             raise InputError(f"{name} exists only on the cube and over points")
+        if isinstance(self._listing, NetworkRegions):
+            return [self._listing.count.shares]
         return [factor.count.shares for factor in self._listing.factors]
 
     def _dimension(self, name: str, allowed: tuple[int, ...]) -> int:
@@ -200,26 +239,31 @@ class RegionCount:
 
     @cached_property
     def _tiling(self) -> Tiling:
+        assert isinstance(self._listing, RegionSet)
         return Tiling(self._listing.problem, self.value, self._listing)
 
     def __repr__(self) -> str:
         bounds = f"{shown(self.lower)} to {shown(self.upper)}"
         answer = f"{shown(self.lower)}, exact" if self.exact else bounds
         name = self.domain if isinstance(self.domain, str) else type(self.domain).__name__
-        return f"<RegionCount on {name}: {answer}>"
+        kind = f" of {_noun(self)}s" * isinstance(self.machine, ReluNetwork)
+        return f"<RegionCount{kind} on {name}: {answer}>"
 
     def _repr_html_(self) -> str:
 
         return count_html(self)
 
 
+def _noun(count: RegionCount) -> str:
+    return f"{count.definition} region" if isinstance(count.machine, ReluNetwork) else "region"
+
+
 def count_phrase(count: RegionCount) -> str:
-    """Return "16 regions", or the bounds of a count that was stopped."""
+    """Return "16 regions", or the bounds of a count that was stopped. A network's say which."""
+    lower, upper = display.count_text(count.lower), display.count_text(count.upper)
     if count.exact:
-        return f"{display.count_text(count.lower)} region{'s' * (count.lower != 1)}"
-    return (
-        f"between {display.count_text(count.lower)} and {display.count_text(count.upper)} regions"
-    )
+        return f"{lower} {_noun(count)}{'s' * (count.lower != 1)}"
+    return f"between {lower} and {upper} {_noun(count)}s"
 
 
 def count_html(count: RegionCount) -> str:
@@ -228,6 +272,11 @@ def count_html(count: RegionCount) -> str:
     notes = ["exact" if count.exact else "not exact: stopped early, with proven bounds"]
     notes += [f"{display.count_text(count.weak)} if ties count"] if count.weak is not None else []
     notes += ["limited by the size of the sample"] * count.sample_limited
+    if isinstance(machine, ReluNetwork):
+        notes += [f"ReLU network with layers {machine.layers}"]
+        rows = [[f"layer {k}", f"{n:,}"] for k, n in enumerate(count.by_layer or (), start=1)]
+        table = display.table_html(["after", "activation regions"], rows) if rows else ""
+        return display.card_html(title, "; ".join(notes), table)
     notes += [f"{display.KIND_NAMES[machine.architecture.kind]} with layers {machine.layers}"]
     is_small = machine.n_visible <= 6 and machine.n_hidden <= 40
     if not (count.exact and 0 < count.lower <= _LISTED_UP_TO and is_small):
