@@ -73,6 +73,7 @@ def cut_by_vertices(layers: Layers, first: Array, *, facets: bool = False) -> It
 
 def _network(layers: Layers) -> Network:
     direct = np.zeros((layers.dimension + 1, FIRST_UNIT + layers.n_units))
+    direct[-1, 0] = 1
     direct[:, 1 : 1 + len(layers.walls)] = normal(approximately(layers.walls), layers.walls).T
     table, weights, offset, sizes = [], [], 0, layers.network.layers[1:]
     for k, (span, layer) in enumerate(zip(layers.spans, layers.rounded, strict=False)):
@@ -109,7 +110,8 @@ def _whole_space(net: Network, first: Array) -> tuple[Pool, Path]:
     # The walls and the first layer have no other terms than the direct ones.
     rows, radii = net.direct.copy(), 2 * net.gamma * abs(net.direct) + TINY
     sides = np.concatenate([np.ones(FIRST_UNIT), first]).astype(np.uint8)
-    return pool, Path(at, frames, on, cuts, rows, radii, sides, cuts.copy())
+    system, columns = np.zeros((2, size, size)), np.zeros(size, np.int64)
+    return pool, Path(at, frames, on, cuts, rows, radii, sides, cuts.copy(), system, columns)
 
 
 def _answer(layers: Layers, pool: Pool, path: Path) -> None:

@@ -23,6 +23,8 @@ FIRST_UNIT = 64
 EPS = float(np.finfo(np.float64).eps)
 # These cover the roundings in a bound's own sums, and underflow.
 SLACK, TINY = 1 + 2.0**-20, 1e-150
+# This only chooses when to spend time on a tighter bound.
+_WORN = 1e-9
 # The places in `Path.at`. A frame of the stack has the first five.
 NEXT, START, SIZE, N_LINES, DEPTH, N_FRAMES, ANSWERED, N_CELLS, N_FACETS = range(9)
 _ONE = np.uint64(1)
@@ -66,6 +68,7 @@ class Path(NamedTuple):
 
     `radii` bound the errors of `rows`, plus what multiplying by those can add. `cuts` has a bit
     for each constraint that cut the cell in two, and `first` says which side to visit first.
+    The rest is room to work.
     """
 
     at: Array
@@ -76,6 +79,8 @@ class Path(NamedTuple):
     radii: Array
     first: Array
     common: Array
+    system: Array
+    columns: Array
 
 
 class Found(NamedTuple):
@@ -284,20 +289,34 @@ def _cross_line(pool: Pool, path: Path, top: int, line: int) -> int:
             continue
         _copy(pool, g, to)
         _set_bit(pool.zeros[to], path.at[NEXT], True)
-        ratio, least = (
-            pool.values[g] / pool.values[line],
-            abs(pool.values[line]) - pool.bounds[line],
-        )
-        doubt = (pool.bounds[g] + abs(ratio) * pool.bounds[line]) / least if least > 0 else np.inf
+        ratio, doubt = _quotient(pool.values[g], pool.bounds[g], pool.values[line], pool.bounds[line])
         for j in range(pool.points.shape[1]):
             along, error = pool.points[line, j], pool.errors[line, j]
             if pool.signs[g] != 0 and (along != 0 or error != 0):
-                rounding = 2 * EPS * (abs(pool.points[g, j]) + abs(ratio * along))
-                added = abs(ratio) * error + (doubt + TINY) * (abs(along) + error) + rounding
-                pool.points[to, j] -= ratio * along
-                pool.errors[to, j] = SLACK * (pool.errors[g, j] + added) + TINY
+                pool.points[to, j], pool.errors[to, j] = _less(
+                    pool.points[g, j], pool.errors[g, j], ratio, doubt, along, error
+                )
         to += 1
     return to - top
+
+
+@helper
+def _quotient(a: float, a_error: float, b: float, b_error: float) -> tuple[float, float]:
+    """Return a / b, and a bound on its error."""
+    ratio = a / b
+    if not b_error < abs(b) < np.inf:
+        return ratio, np.inf
+    error = (a_error + abs(ratio) * b_error) / (abs(b) - b_error) + EPS * abs(ratio)
+    return ratio, SLACK * error + TINY
+
+
+@helper
+def _less(
+    a: float, a_error: float, f: float, f_error: float, b: float, b_error: float
+) -> tuple[float, float]:
+    """Return a − f b, and a bound on its error."""
+    error = a_error + abs(f) * b_error + f_error * (abs(b) + b_error)
+    return a - f * b, SLACK * (error + 2 * EPS * (abs(a) + abs(f * b))) + TINY
 
 
 @helper
@@ -327,6 +346,9 @@ def _cross_edges(pool: Pool, path: Path, top: int) -> int:
                     return -1
                 _interpolate(pool, p, q, to)
                 _set_bit(pool.zeros[to], path.at[NEXT], True)
+                pivot = _rescale(pool.points[to], pool.errors[to])
+                if pivot >= 0 and not path.at[N_LINES]:
+                    _renew(pool, path, to, pivot)
                 to += 1
     return to - top
 
@@ -345,38 +367,78 @@ def _is_edge(pool: Pool, path: Path, p: int, q: int) -> bool:
 
 @helper
 def _interpolate(pool: Pool, p: int, q: int, to: int) -> None:
-    """Write p + t (q − p) for the t in (0, 1) at which the constraint is zero, and rescale it."""
+    """Write p + t (q − p) for the t in (0, 1) at which the constraint is zero."""
     a, b = abs(pool.values[p]), abs(pool.values[q])
     least = a + b - SLACK * (pool.bounds[p] + pool.bounds[q]) - 2 * EPS * (a + b)
     t, doubt = 0.5, 0.5
     if 0 < least < np.inf:
         t = a / (a + b)
         doubt = (pool.bounds[p] * (b / (a + b)) + pool.bounds[q] * t) / least + 2 * EPS
-    w = pivot = pool.points.shape[1] - 1
-    for j in range(w + 1):
+    for j in range(pool.points.shape[1]):
         x, y, ex, ey = pool.points[p, j], pool.points[q, j], pool.errors[p, j], pool.errors[q, j]
         pool.points[to, j] = x + t * (y - x)
         error = (1 - t) * ex + t * ey + doubt * (abs(y - x) + ex + ey) + 2 * EPS * (abs(x) + abs(y))
         pool.errors[to, j] = SLACK * error + (TINY if x != 0 or y != 0 or ex + ey != 0 else 0.0)
-    for j in range(w if pool.points[to, w] == 0 else 0):
-        pivot = j if abs(pool.points[to, j]) > abs(pool.points[to, pivot]) else pivot
-    _rescale(pool.points[to], pool.errors[to], pivot)
     for k in range(pool.zeros.shape[1]):
         pool.zeros[to, k] = pool.zeros[p, k] & pool.zeros[q, k]
     pool.axes[to] = RAY
 
 
 @helper
-def _rescale(point: Array, errors: Array, pivot: int) -> None:
-    """Make one coordinate exactly ±1. Then near rays have near numbers, and errors grow slowly."""
+def _rescale(point: Array, errors: Array) -> int:
+    """Make w, or else the largest coordinate, exactly ±1; return which, or −1 if it is in doubt.
+
+    Then near rays have near numbers, and errors grow slowly.
+    """
+    w = pivot = len(point) - 1
+    for j in range(w if point[w] == 0 else 0):
+        pivot = j if abs(point[j]) > abs(point[pivot]) else pivot
     size, doubt = abs(point[pivot]), errors[pivot]
-    if not size > 2 * doubt:
-        return
+    if not 2 * doubt < size < np.inf:
+        return -1
     for j in range(len(point)):
         if point[j] != 0 or errors[j] != 0:
-            point[j] /= size
-            error = (errors[j] + abs(point[j]) * doubt) / (size - doubt) + EPS * abs(point[j])
-            errors[j] = 0.0 if j == pivot else SLACK * error + TINY
+            point[j], errors[j] = _quotient(point[j], errors[j], size, doubt)
+    errors[pivot] = 0.0
+    return pivot
+
+
+@helper
+def _renew(pool: Pool, path: Path, g: int, pivot: int) -> None:
+    """Solve for a ray from the cuts through it, if its errors have piled up over many cuts."""
+    point, errors, d = pool.points[g], pool.errors[g], len(path.rows) - 1
+    is_worn, n_rows = False, 0
+    for j in range(d + 1):
+        is_worn |= errors[j] > _WORN * (1 + abs(point[j]))
+    rows, radii, columns = path.system[0], path.system[1], path.columns
+    for c in range(path.at[NEXT] + 1 if is_worn else 0):
+        if n_rows < d and _bit(pool.zeros[g], c) and (_bit(path.cuts, c) or c == path.at[NEXT]):
+            for j in range(d + 1):
+                rows[n_rows, j], radii[n_rows, j] = path.rows[j, c], path.radii[j, c]
+            n_rows += 1
+    if n_rows < d:
+        return
+    for r in range(d):
+        k, largest = -1, 0.0
+        for j in range(d + 1):
+            if j != pivot and abs(rows[r, j]) > largest:
+                k, largest = j, abs(rows[r, j])
+        if k < 0 or not radii[r, k] < largest:
+            return
+        columns[r] = k
+        for i in range(d):
+            if i != r:
+                f, doubt = _quotient(rows[i, k], radii[i, k], rows[r, k], radii[r, k])
+                for j in range(d + 1):
+                    rows[i, j], radii[i, j] = _less(
+                        rows[i, j], radii[i, j], f, doubt, rows[r, j], radii[r, j]
+                    )
+                rows[i, k], radii[i, k] = 0.0, 0.0
+    for r in range(d):
+        k = columns[r]
+        x, error = _quotient(rows[r, pivot], radii[r, pivot], rows[r, k], radii[r, k])
+        if error < errors[k]:
+            point[k], errors[k] = -x * point[pivot], error
 
 
 @helper
