@@ -1,6 +1,7 @@
 """Run a search to its end or to bounds, and join its cells into linear regions."""
 
 import math
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -22,6 +23,7 @@ MAX_BYTES = 2e9
 MAX_WORK, _FORECAST_FROM = 4e12, 1e9
 # Up to so many units, Python finishes before numba has loaded.
 _FEW_UNITS = 7
+_PATHS = 16
 _SAMPLE_TERMS = 20_000_000
 
 
@@ -128,18 +130,18 @@ class _Search:
         return work, (n / 4 + 16) * (1 + self._facets * 6 * d)
 
     def _refuse_past(self, most: float, budget: Budget) -> None:
-        """Estimate the cells as Knuth does: a random path with k cuts stands for 2^k of them."""
-        random, depths = np.random.default_rng(0), []
-        for _ in range(9):
+        """Forecast by random paths: a unit that cuts a share p of the cells adds as many."""
+        random, n_cuts = np.random.default_rng(0), Counter[int]()
+        for _ in range(_PATHS):
             for step in self._steps(random.integers(2, size=self._layers.n_units), facets=False):
                 budget.check()
                 if len(step.cells):
-                    depths.append(len(step.pending))
+                    n_cuts.update(unit for unit, _ in step.pending)
                     break
-        # By Markov's inequality, a median seldom overstates by much.
-        if (depth := sorted(depths)[len(depths) // 2]) > math.log2(4 * most):
+        digits = sum(math.log10(1 + count / _PATHS) for count in n_cuts.values())
+        if digits > math.log10(4 * most):
             raise TooLargeError(
-                f"there are roughly 10^{round(depth * math.log10(2))} activation regions, "
+                f"there are roughly 10^{round(digits)} activation regions, "
                 f"and the limit for a network of this size is {int(most):,}"
             )
 

@@ -289,7 +289,9 @@ def _cross_line(pool: Pool, path: Path, top: int, line: int) -> int:
             continue
         _copy(pool, g, to)
         _set_bit(pool.zeros[to], path.at[NEXT], True)
-        ratio, doubt = _quotient(pool.values[g], pool.bounds[g], pool.values[line], pool.bounds[line])
+        ratio, doubt = _quotient(
+            pool.values[g], pool.bounds[g], pool.values[line], pool.bounds[line]
+        )
         for j in range(pool.points.shape[1]):
             along, error = pool.points[line, j], pool.errors[line, j]
             if pool.signs[g] != 0 and (along != 0 or error != 0):
