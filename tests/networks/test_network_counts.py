@@ -280,7 +280,7 @@ def test_a_stopped_count_has_true_bounds(definition, way, domain):
 @pytest.mark.parametrize(
     ("layers", "domain", "message"),
     [
-        ((6, 64, 64, 64, 1), "space", "roughly 10"),
+        ((6, 64, 64, 64, 1), "space", "seem to be over 10"),
         ((200, 4, 1), "box", "100 dimensions, got 200"),
         ((40, 4, 1), "cube", "2\\^40 vertices"),
     ],

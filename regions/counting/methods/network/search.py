@@ -1,11 +1,11 @@
 """Run a search to its end or to bounds, and join its cells into linear regions."""
 
 import math
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
+from itertools import pairwise
 
 import numpy as np
 
@@ -23,7 +23,7 @@ MAX_BYTES = 2e9
 MAX_WORK, _FORECAST_FROM = 4e12, 1e9
 # Up to so many units, Python finishes before numba has loaded.
 _FEW_UNITS = 7
-_PATHS = 16
+_PATHS, _STRETCHES = 16, 20
 _SAMPLE_TERMS = 20_000_000
 
 
@@ -130,20 +130,32 @@ class _Search:
         return work, (n / 4 + 16) * (1 + self._facets * 6 * d)
 
     def _refuse_past(self, most: float, budget: Budget) -> None:
-        """Forecast by random paths: a unit that cuts a share p of the cells adds as many."""
-        random, n_cuts = np.random.default_rng(0), Counter[int]()
-        for _ in range(_PATHS):
-            for step in self._steps(random.integers(2, size=self._layers.n_units), facets=False):
-                budget.check()
-                if len(step.cells):
-                    n_cuts.update(unit for unit, _ in step.pending)
-                    break
-        digits = sum(math.log10(1 + count / _PATHS) for count in n_cuts.values())
-        if digits > math.log10(4 * most):
-            raise TooLargeError(
-                f"there are roughly 10^{round(digits)} activation regions, "
-                f"and the limit for a network of this size is {int(most):,}"
-            )
+        """Forecast as Knuth does: a random path with k cuts stands for 2^k cells.
+
+        After each stretch of units the paths are drawn anew by that weight, which steadies it.
+        """
+        random, n, digits = np.random.default_rng(0), self._layers.n_units, 0.0
+        paths = np.zeros((_PATHS, n), np.uint8)
+        for start, stop in pairwise(np.unique(np.geomspace(1, n + 1, _STRETCHES).astype(int) - 1)):
+            paths[:, start:] = random.integers(2, size=(_PATHS, n - start))
+            cuts = [self._cuts_on(path, budget) for path in paths]
+            depths = np.array([sum(start <= unit < stop for unit in units) for units in cuts])
+            weights = 2.0 ** (depths - depths.max())
+            digits += math.log10(weights.mean()) + math.log10(2) * depths.max()
+            paths = random.choice(paths, _PATHS, p=weights / weights.sum())
+            if digits > math.log10(4 * most):
+                raise TooLargeError(
+                    f"there seem to be over 10^{int(digits)} activation regions, "
+                    f"and the limit for a network of this size is {int(most):,}"
+                )
+
+    def _cuts_on(self, path: Array, budget: Budget) -> list[int]:
+        """Return the units that cut on the way to the first cell, when `path` chooses the sides."""
+        for step in self._steps(path, facets=False):
+            budget.check()
+            if len(step.cells):
+                break
+        return [unit - 1 for unit, _ in step.pending]
 
     def cells(self) -> Array:
         """Return the packed patterns found so far."""

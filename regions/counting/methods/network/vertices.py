@@ -59,12 +59,14 @@ def cut_by_vertices(layers: Layers, first: Array, *, facets: bool = False) -> It
                 pool = Pool(*(np.concatenate([array, array]) for array in pool))
             else:
                 break
-        branches = [*path.frames[: at[N_FRAMES]].tolist(), at.tolist()] * (status != kernel.DONE)
+        # A frame names the constraint that made it, and goes on at the one after.
+        frames = [(frame[NEXT] + 1, frame[DEPTH]) for frame in path.frames[: at[N_FRAMES]].tolist()]
+        branches = [*frames, (int(at[NEXT]), int(at[DEPTH]))] * (status != kernel.DONE)
         yield Step(
             in_bytes(cells[: at[N_CELLS]]),
             found.owners[: at[N_FACETS]].copy(),
             in_bytes(zeros[: at[N_FACETS]]),
-            [(max(branch[NEXT] - FIRST_UNIT, 0), branch[DEPTH]) for branch in branches],
+            [(max(c - FIRST_UNIT, 0), depth) for c, depth in branches],
             found.by_layer.tolist(),
         )
         found = found._replace(cells=cells) if at[N_CELLS] else found
