@@ -16,7 +16,7 @@ from softdeep.files.streams import read_text
 
 def is_json(start: bytes) -> bool:
     """Return whether a file begins, in any encoding, as an object with a key."""
-    return bool(re.match(rb'[\xef\xbb\xbf\xfe\xff\0\s]*\{[\0\s]*"', start))
+    return bool(re.match(rb'[\xef\xbb\xbf\xfe\xff\0\s]*+((//|```).*+\s*+)*+\{[\0\s]*"', start))
 
 
 def read_json(file: BinaryIO, limit: SizeLimit) -> Arrays:
@@ -32,7 +32,9 @@ def read_json(file: BinaryIO, limit: SizeLimit) -> Arrays:
             object_pairs_hook=tuple,
         )
     except json.JSONDecodeError as error:
-        raise InputError(f"this is not valid JSON: {error}") from None
+        is_remark = error.doc[error.pos : error.pos + 1] in ("/", "`")
+        way_out = "JSON has no comments and no fence around it" * is_remark
+        raise InputError(f"this is not valid JSON: {error}", way_out) from None
     except RecursionError:
         raise InputError(f"JSON may be nested {MAX_NESTING} deep at most") from None
     for key, value in document:

@@ -44,7 +44,8 @@ _FOREIGN = {
         "is in the sparse format of libsvm; open it with sklearn.datasets.load_svmlight_file, and "
         "save it as .npy or as SciPy's sparse .npz"
     ),
-    r"(\s*\w+\s*:?=)?\s*([\w.]+(?=\())?[-+.,;/\deE\s]*+[][(){}][][(){}\-+.,;/\deE\s]*": (
+    # One number in parentheses may be an accountant's negative.
+    r"(?=.*([][{}]|\([-+./\deE]+[,;\s]))(\s*\w+\s*:?=)?\s*+([\w.]+\()?[][(){}\-+.,;/\deE\s]*": (
         "has brackets; delete them, and put each row on a line of its own"
     ),
     r"[-+.,;/\d\s]*\d//\d[-+.,;/\d\s]*": "has a fraction as Julia writes it; write 1/2 for 1//2",

@@ -116,6 +116,8 @@ def _table(file: BinaryIO, arrays: files.Arrays | None, options: TableOptions) -
 
 def _from_table(table: files.Table, naming: Naming) -> tuple[Machine, list[str]]:
     """Return the machine of an RBM's weights or, with `naming.visible`, of a full matrix."""
+    if not table.rows.size:
+        raise InputError("this file holds no rows")
     if naming.visible is None:
         machine, notes = naming.read({"the table": table.rows})
         return machine, [*table.notes, *notes]

@@ -31,6 +31,8 @@ def from_nnet(text: str) -> tuple[ReluNetwork, list[str]]:
     >>> from_nnet(text)[0]([3]).tolist()  # 2 (3 − 1) / 4 + 0.5
     [Fraction(3, 2)]
     """
+    if not text.strip():
+        raise InputError("this file is empty")
     lines = _Lines(text)
     sizes = _sizes(lines)
     lines.cells("the unused flag")

@@ -134,6 +134,12 @@ def test_where_no_option_helps_the_message_names_the_cause_and_no_option(run, li
     assert " --" not in message
 
 
+def test_an_accountants_negative_is_not_taken_for_a_bracketed_row():
+    Path("t.csv").write_text("(1.5),(2),3\n4,5,6\n")
+    with pytest.raises(InputError, match=r"7/3$"):
+        regions.read_table("t.csv")
+
+
 def containers(**arrays):
     with h5py.File(hdf5 := io.BytesIO(), "w") as file:
         file.update(arrays)
