@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from softdeep.cli import terminal
-from softdeep.cli.options import points_options, table_options
+from softdeep.cli.options import definition_option, points_options, table_options
 
 _domain_option = click.option(
     "--domain", default="space", show_default=True, metavar="D", help="Where to count."
@@ -24,6 +24,7 @@ _LABELS = {
 @click.command()
 @click.argument("model")
 @_domain_option
+@definition_option
 @click.option("--regions", "listed", is_flag=True, help="List each region, with its witness.")
 @click.option("--explain", is_flag=True, help="Say why the count is below its bound.")
 @click.option("--certificate", metavar="FILE", help="Write evidence for 'softdeep check'.")
@@ -38,6 +39,7 @@ _LABELS = {
 def count(
     model: str,
     domain: str,
+    definition: str,
     listed: bool,
     explain: bool,
     certificate: str | None,
@@ -45,10 +47,10 @@ def count(
     table: dict[str, Any],
     as_json: bool,
 ) -> int:
-    """Count the linear regions of a machine, exactly.
+    """Count the linear regions of a machine or of a ReLU network, exactly.
 
-    MODEL is a .json, .npz, .mat or .safetensors file, or a built-in such as gbm:5, gbm:5:rescaled
-    or bundle:2,3.
+    MODEL is a .json, .npz, .mat, .safetensors, .onnx or .nnet file, or a built-in such as gbm:5,
+    gbm:5:rescaled or bundle:2,3.
 
     \b
     D is one of
@@ -71,13 +73,20 @@ def count(
         check_within_reach,
         domain_from,
         domain_source,
-        machine_from,
+        model_from,
     )
     from softdeep.regions.certificates import certify, check_certifiable
 
     if time_limit is None:
         check_within_reach(model, domain)
-    machine = machine_from(model)
+    machine = model_from(model)
+    is_network = isinstance(machine, regions.ReluNetwork)
+    if is_network and explain:
+        raise click.UsageError(f"--explain is for Boltzmann machines, and {model} is a network.")
+    if is_network and certificate is not None and definition == "linear":
+        raise click.UsageError(
+            "A certificate covers a network's activation regions; leave out --definition linear."
+        )
     where = domain_from(domain, table, machine)
     if certificate is not None:
         check_certifiable(where)
@@ -85,9 +94,9 @@ def count(
     with terminal.showing_progress():
         with terminal.catching_ctrl_c() as pressed:
             result = regions.count_regions(
-                machine, where, time_limit=time_limit, stop=pressed.is_set
+                machine, where, definition=definition, time_limit=time_limit, stop=pressed.is_set
             )
-        document = count_output.summary(result, domain.partition(":")[0])
+        document = count_output.summary(result, domain.partition(":")[0], definition)
         complete = result.exact and not pressed.is_set()
         if complete and explain:
             document |= count_output.explanation(result)

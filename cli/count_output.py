@@ -9,7 +9,7 @@ import click
 
 from softdeep.cli.terminal import print_table, printable
 from softdeep.files import Exact, TooLargeError, format_number, report_progress, shown
-from softdeep.regions import Interval, Polygon, RegionCount, explain_count
+from softdeep.regions import Interval, Polygon, RegionCount, ReluNetwork, explain_count
 from softdeep.regions.counting import Chart, is_finite
 
 MAX_LISTED_NUMBERS = 20_000_000
@@ -20,18 +20,29 @@ def _text(value: Exact | float | None) -> str | None:
     return format_number(value) if isinstance(value, int | Fraction) else None
 
 
-def summary(result: RegionCount, domain: str) -> dict[str, Any]:
+def _texts(values: Any) -> Any:
+    """Return a number, or tuples of them at any depth, as `_text` in lists."""
+    return list(map(_texts, values)) if isinstance(values, tuple) else _text(values)
+
+
+def summary(result: RegionCount, domain: str, definition: str) -> dict[str, Any]:
     """Return the count itself."""
+    is_network = isinstance(result.machine, ReluNetwork)
     document: dict[str, Any] = {
         "count": _text(result.lower) if result.exact else None,
         "exact": result.exact,
         "lower": _text(result.lower),
         "upper": _text(result.upper),
         "domain": domain,
+        "definition": definition,
         "method": result.method,
-        "kind": result.machine.architecture.kind,
+        "kind": "relu" if is_network else result.machine.architecture.kind,
         "layers": list(result.machine.layers),
     }
+    if is_network:
+        document["by_layer"] = (
+            None if result.by_layer is None else list(map(_text, result.by_layer))
+        )
     if is_finite(result.domain):
         document["weak"] = _text(result.weak)
         document["effective"] = result.effective if result.exact else None
@@ -48,23 +59,22 @@ def explanation(result: RegionCount) -> dict[str, Any]:
 
 def listing(result: RegionCount) -> dict[str, Any]:
     """Return every region, with its shape or its share where the domain gives it one."""
-    if (
-        result.value * (2 * result.machine.n_visible + result.machine.n_hidden // 8 + 8)
-        > MAX_LISTED_NUMBERS
-    ):
+    n_inputs, n_outputs = result.machine.layers[0], getattr(result.machine, "n_outputs", 1)
+    n_numbers = (1 + n_outputs) * n_inputs + result.machine.n_hidden // 8 + 7 + n_outputs
+    if result.value * n_numbers > MAX_LISTED_NUMBERS:
         raise TooLargeError(
             f"there are {shown(result.value)} regions, too many to list",
             "leave out --regions, or "
             "take the ones that you need from count_regions(machine).regions in Python",
         )
     finite = is_finite(result.domain)
-    dimension = 0 if finite else Chart.of(result.domain, result.machine.n_visible).dimension
+    dimension = 0 if finite else Chart.of(result.domain, n_inputs).dimension
     entries: list[dict[str, Any]] = []
     for i, region in enumerate(result.regions):
         entry = {
             "state": list(region.state),
-            "slope": list(map(_text, region.slope)),
-            "intercept": _text(region.intercept),
+            "slope": _texts(region.slope),
+            "intercept": _texts(region.intercept),
             "witness": list(map(_text, region.witness)),
         }
         extra = _shape(result.cells[i]) if dimension in (1, 2) else {}
@@ -75,7 +85,11 @@ def listing(result: RegionCount) -> dict[str, Any]:
     return {"regions": entries}
 
 
-def _shape(cell: Interval | Polygon) -> dict[str, Any]:
+def _shape(cell: Interval | Polygon | tuple[Polygon, ...]) -> dict[str, Any]:
+    if isinstance(cell, tuple):
+        areas = [part.area for part in cell]
+        area = sum(areas) if all(map(_text, areas)) else None
+        return {"polygons": list(map(_shape, cell)), "area": _text(area)}
     if isinstance(cell, Interval):
         return {"interval": [_text(cell.low), _text(cell.high)], "length": _text(cell.length)}
     return {"vertices": [list(map(_text, v)) for v in cell.vertices], "area": _text(cell.area)}
@@ -98,13 +112,21 @@ def print_readable(document: Mapping[str, Any]) -> None:
     """Print the document for people."""
     bounds = f"between {document['lower']} and {document['upper']} (not exact)"
     rows = [("regions", f"{document['count']} (exact)" if document["exact"] else bounds)]
+    if is_network := document["kind"] == "relu":
+        rows.append(("definition", f"{document['definition']} regions"))
+    if by_layer := document.get("by_layer"):
+        rows.append(("by layer", f"{', '.join(by_layer)} (activation regions)"))
     if document.get("weak") is not None:
-        rows.append(
-            ("weak", f"{document['weak']} (pieces that are lowest at a point, tied or not)")
+        which = (
+            "regions that touch a point"
+            if is_network
+            else "pieces that are lowest at a point, tied or not"
         )
+        rows.append(("weak", f"{document['weak']} ({which})"))
     if document.get("effective") is not None:
         rows.append(("effective", f"{document['effective']:.6g} (exp of the shares' entropy)"))
-    rows.append(("machine", f"{document['kind']} with layers {tuple(document['layers'])}"))
+    model = f"{document['kind']} with layers {tuple(document['layers'])}"
+    rows.append(("network" if is_network else "machine", model))
     rows += [
         (k, printable(document[k])) for k in ("domain", "method", "certificate") if k in document
     ]
@@ -115,7 +137,7 @@ def print_readable(document: Mapping[str, Any]) -> None:
     print_table(rows)
     if entries := document.get("regions"):
         click.echo()
-        keys = [key for key in entries[0] if key not in ("length", "vertices")]
+        keys = [key for key in entries[0] if key not in ("length", "vertices", "polygons")]
         print_table([keys, *([_cell(key, entry[key]) for key in keys] for entry in entries)])
 
 
@@ -124,4 +146,6 @@ def _cell(key: str, value: Any) -> str:
         return "".join(map(str, value))
     if key == "interval":
         return f"({value[0] or '-inf'}, {value[1] or 'inf'})"
+    if isinstance(value, list) and value and isinstance(value[0], list):
+        return "; ".join(map(", ".join, value))
     return ", ".join(value) if isinstance(value, list) else value or "inf"

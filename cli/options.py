@@ -67,6 +67,13 @@ DATA_HELP = (
     "read from the folder $SOFTDEEP_DATA or else downloaded once."
 )
 FIGURE_SUFFIXES = (".pdf", ".svg", ".png", ".csv")
+definition_option = click.option(
+    "--definition",
+    type=click.Choice(["activation", "linear"]),
+    default="activation",
+    show_default=True,
+    help="For a network, linear joins neighbouring regions that have the same affine output.",
+)
 
 
 def table_options(command: Callable[..., Any]) -> Callable[..., Any]:

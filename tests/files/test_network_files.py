@@ -399,6 +399,34 @@ def test_a_command_for_machines_says_so(capsys, line):
     assert "n.json is a ReLU network, and this needs a Boltzmann machine" in capsys.readouterr().err
 
 
+def counted(capsys, line):
+    assert main(["count", *line.split(), "--json"]) == 0
+    return json.loads(capsys.readouterr().out)
+
+
+def test_count_says_which_regions_it_counted(capsys):
+    # Twice relu(x) − relu(−x), which is x, and then once more relu(y).
+    weights = {(1, 0): [[1, 0], [-1, 0], [0, 1]], (2, 1): [[1, -1, 0], [1, -1, 1]]}
+    regions.save(ReluNetwork((2, 3, 2), weights), "n.json")
+    found = counted(capsys, "n.json")
+    assert (found["count"], found["definition"], found["by_layer"]) == ("4", "activation", ["4"])
+    found = counted(capsys, "n.json --definition linear --domain box:-1:2 --regions")
+    assert (found["count"], found["definition"], found["kind"]) == ("2", "linear", "relu")
+    pieces = sorted((r["area"], len(r["polygons"]), r["slope"]) for r in found["regions"])
+    assert pieces == [("3", 2, [["1", "0"], ["1", "0"]]), ("6", 2, [["1", "0"], ["1", "1"]])]
+    assert main(["count", "n.json", "--definition", "linear", "--regions"]) == 0
+    assert "definition  linear regions" in capsys.readouterr().out
+    for flags in (["--explain"], ["--definition", "linear", "--certificate", "c.json"]):
+        assert main(["count", "n.json", *flags]) == 2
+        assert "network" in capsys.readouterr().err
+
+
+def test_the_domain_of_an_nnet_file_is_in_raw_inputs(capsys):
+    # Along the first input, at 2 in the second, the units turn on at −1 and at 41.
+    Path("n.nnet").write_text(NNET)
+    assert counted(capsys, "n.nnet --domain line:0,2:1,2 --regions")["breakpoints"] == ["-1", "41"]
+
+
 @pytest.fixture
 def torch():
     module = pytest.importorskip("torch", reason="PyTorch is too large to be a test dependency")
