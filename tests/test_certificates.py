@@ -161,7 +161,34 @@ def test_a_certificate_that_passes_for_a_changed_machine_is_true_of_it(path, mac
 JUNK = st.sampled_from([None, True, [], {}, [[]], "x", "1/0", "1e99999", -1, 0.5, 10**30, ""])
 
 
-@pytest.mark.parametrize("name", sorted(file.name for file in DATA.glob("certificate*.json")))
+SAMPLES = sorted(file.name for file in DATA.glob("certificate*.json"))
+
+
+@pytest.mark.parametrize("name", SAMPLES)
+def test_a_list_too_deep_to_print_is_refused_anywhere(name):
+    def places(value):
+        for key in value if isinstance(value, dict) else range(min(len(value), 3)):
+            yield value, key
+            if isinstance(value[key], dict | list):
+                yield from places(value[key])
+
+    document, deep = checker.parse((DATA / name).read_bytes()), []
+    for _ in range(5_000):
+        deep = [deep]
+    for holder, key in list(places(document)):
+        kept, holder[key] = holder[key], deep
+        with pytest.raises((checker.Invalid, checker.Unreadable)):
+            checker.check(document)
+        holder[key] = kept
+
+
+def test_a_size_too_long_to_print_is_refused(path):
+    machine = {"format": 1, "layers": ["1e9999"], "weights": {}, "biases": [[0]]}
+    with pytest.raises(InputError, match="too many inputs"):
+        checked(sample() | {"machine": machine}, path)
+
+
+@pytest.mark.parametrize("name", SAMPLES)
 @given(st.data())
 def test_junk_anywhere_gives_a_verdict_or_our_own_error(name, path, data):
     document = parent = json.loads((DATA / name).read_text())

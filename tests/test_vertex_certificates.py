@@ -2,7 +2,8 @@
 
 import json
 import math
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
+from fractions import Fraction
 from itertools import combinations, product
 from unittest import mock
 
@@ -14,9 +15,10 @@ from hypothesis import strategies as st
 from softdeep import regions
 from softdeep.regions import Box, InputError, Line, Plane, Segment, TooLargeError, Triangle
 from softdeep.regions.certificates import checker, files, vertices
+from softdeep.regions.counting import reference
 from softdeep.regions.formats.machine_json import to_json
 
-from helpers import CASES, DATA, awkward_machines, gaussian, tied_machines
+from helpers import CASES, DATA, awkward_machines, box_walls, gaussian, tied_machines
 
 
 @pytest.fixture(scope="module")
@@ -56,6 +58,19 @@ def slices(draw, size):
 def test_a_slice_is_certified_by_branches(path, machine, data):
     count = regions.write_certificate(machine, path, data.draw(slices(machine.n_visible)))
     assert regions.check_certificate(path).count == count
+    assert json.loads(path.read_text())["format"] == 2
+
+
+@pytest.mark.parametrize("way", [nullcontext, by_vertices])
+def test_a_box_may_fix_some_inputs(way, path):
+    machine = regions.random_machine(regions.Architecture((3, 2, 2)), scale=3, integers=True, rng=1)
+    with way():
+        regions.write_certificate(machine, path, Box([-2, "1/3", -1], [1, "1/3", 3]))
+    pieces = {
+        (a, c, Fraction(b, 3) + e): h for (a, b, c, e), h in reference.pieces(machine).items()
+    }
+    expected = len(reference.regions(pieces, box_walls([-2, -1], [1, 3])))
+    assert regions.check_certificate(path).count == expected
     assert json.loads(path.read_text())["format"] == 2
 
 

@@ -9,6 +9,9 @@ coordinates x. A region is a distinct piece that is strictly the highest somewhe
 domain. One of two proofs, `check_branches` or `check_vertices`, shows that the highest of the
 listed pieces is everywhere the highest of all. And each listed piece beats all other listed ones at
 its witness. So they are distinct, each is a region, and there is no other.
+
+The activation regions of a ReLU network have a proof of their own, `check_network`. The three
+proofs have a section each, and none uses another's.
 """
 
 import json
@@ -16,7 +19,7 @@ import math
 import re
 import sys
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from decimal import Decimal
 from fractions import Fraction
 from itertools import compress, islice
@@ -25,6 +28,7 @@ from typing import Any, BinaryIO
 
 MAX_BYTES = 500_000_000
 MAX_UNITS = 1_000
+MAX_INPUTS = 1_000_000
 MAX_WEIGHTS = 20_000_000
 MAX_DIGITS = 100_000
 MAX_EXPONENTS = 20_000_000
@@ -40,6 +44,7 @@ SLICES = {"line": 2, "segment": 2, "plane": 3, "triangle": 3}
 
 Row = Sequence[int]  # The coefficients of x, then the constant. A point (x, w) stands for x / w.
 Fixed = dict[int, int]  # The values of some units.
+Cell = dict[int, tuple[int, Row]]  # The values of some units of a network, each with its input.
 
 
 class Unreadable(Exception):
@@ -53,6 +58,10 @@ class Invalid(Exception):
 def require(condition: bool, fault: str, error: type[Exception] = Invalid) -> None:
     if not condition:
         raise error(fault)
+
+
+def shown(value: Any) -> str:
+    return "a list or an object" if isinstance(value, list | dict) else f"{value!a:.40}"
 
 
 class Clock:
@@ -73,7 +82,7 @@ def number(text: Any) -> Fraction:
     pattern = r"(-?\d+(?:\.\d+)?(?:[eE][+-]?\d{1,4})?)(?:/(0*[1-9]\d*))?"
     match = isinstance(text, str) and len(text) <= MAX_DIGITS and re.fullmatch(pattern, text, re.A)
     if not match:
-        raise Unreadable(f"{text!a:.40} is not a number")
+        raise Unreadable(f"{shown(text)} is not a number")
     return Fraction(Decimal(match[1])) / Fraction(Decimal(match[2] or 1))
 
 
@@ -81,7 +90,7 @@ def integer(text: Any) -> int:
     if isinstance(text, str) and len(text) < 600 and text.isascii() and text.isdigit():
         return int(text)  # The common case, and far quicker.
     value = number(text)
-    require(value.denominator == 1, f"{text!a:.40} is not an integer", Unreadable)
+    require(value.denominator == 1, f"{shown(text)} is not an integer", Unreadable)
     return value.numerator
 
 
@@ -92,6 +101,10 @@ def common_denominator(numbers: list[Fraction]) -> int:
         fits = scale.bit_length() <= min(10 * MAX_DIGITS, MAX_BITS // len(numbers))
         require(fits, "a common denominator is too long", Unreadable)
     return scale
+
+
+def whole(numbers: Iterable[Fraction], scale: int) -> list[int]:
+    return [x.numerator * (scale // x.denominator) if x else 0 for x in numbers]
 
 
 def require_room(count: int, like: Row) -> None:
@@ -129,10 +142,8 @@ class Domain:
         elif isinstance(domain, dict) and len(domain) == 1 and (shape := min(domain)) in SLICES:
             through = listed(domain[shape], f"a {shape}", SLICES[shape])
             p, *others = ([number(x) for x in listed(q, "a point", size)] for q in through)
-            origin, axes = (
-                dict(enumerate(p)),
-                [{j: q[j] - p[j] for j in range(size)} for q in others],
-            )
+            origin = dict(enumerate(p))
+            axes = [{j: q[j] - p[j] for j in range(size)} for q in others]
             bounds = [(0, 1)] * len(axes) * (shape in ("segment", "triangle"))
             self.walls = {("diagonal", 0): [-1, -1, 1]} if shape == "triangle" else {}
         else:
@@ -142,11 +153,11 @@ class Domain:
             origin = {j: low[j] for j in range(size) if low[j] == high[j]}
             axes = [{j: 1} for j in range(size) if j not in origin]
             bounds = [(low[j], high[j]) for j in range(size) if j not in origin]
-        self.d, self.scale = (
-            len(axes),
-            common_denominator([x for v in [origin, *axes] for x in v.values()]),
-        )
+        self.d = len(axes)
+        self.scale = common_denominator([x for v in [origin, *axes] for x in v.values()])
         self.frame = [{j: int(x * self.scale) for j, x in v.items()} for v in [*axes, origin]]
+        self.unit = common_denominator([end for pair in bounds for end in pair])
+        self.ends = [whole(pair, self.unit) for pair in bounds]
         for j, pair in enumerate(bounds):
             for name, sign, end in zip(("low", "high"), (1, -1), pair, strict=True):
                 slope = [sign * end.denominator * (i == j) for i in range(self.d)]
@@ -157,11 +168,20 @@ class Domain:
         *slope, constant = (sum(weights[j] * x for j, x in v.items()) for v in self.frame)
         return [*slope, constant + bias * self.scale]
 
+    def is_nowhere_positive(self, row: Row) -> bool:
+        *slope, constant = row
+        if not self.walls:
+            return not any(slope) and constant <= 0
+        if ("diagonal", 0) in self.walls:
+            return max(0, *slope) + constant <= 0
+        most = sum(a * ends[a > 0] for a, ends in zip(slope, self.ends, strict=True))
+        return most + constant * self.unit <= 0
+
     def point(self, coordinates: Any) -> Row:
         """Read a point, in lowest terms."""
         x = [number(text) for text in listed(coordinates, "a point", self.d)]
         scale = common_denominator(x)
-        return (*(int(entry * scale) for entry in x), scale)
+        return (*whole(x, scale), scale)
 
     def witness(self, coordinates: Any, own: int) -> Row:
         point = self.point(coordinates)
@@ -173,7 +193,7 @@ class Domain:
 class Machine:
     """Each hidden unit's `inputs` from x and its bias, and its `links` to other hidden units.
 
-    All are multiplied by the least common denominator of the parameters, and by the domain's.
+    All are multiplied by `scale`: the parameters' least common denominator, times the domain's.
     """
 
     def __init__(self, machine: Any, domain: Any, clock: Clock) -> None:
@@ -184,7 +204,8 @@ class Machine:
         require(min(sizes, default=0) > 0, "every layer needs a unit", Unreadable)
         size, self.n, self.clock = sizes[0], sum(sizes[1:]), clock
         require(self.n <= MAX_UNITS, f"over {MAX_UNITS} hidden units are too many", Unreadable)
-        require(self.n * size <= MAX_WEIGHTS, "the machine has too many weights", Unreadable)
+        fits = size <= MAX_INPUTS and self.n * size <= MAX_WEIGHTS
+        require(fits, "the machine has too many inputs or weights", Unreadable)
         vectors = zip(listed(biases, "biases", len(sizes)), sizes, strict=True)
         bias = [number(b) for vector, count in vectors for b in listed(vector, "a bias", count)]
         # Units are numbered through all layers; a hidden one has a weight to each unit.
@@ -202,19 +223,25 @@ class Machine:
                         table[j - size][i] = table[i - size][j]
         scale = common_denominator([x for line in [bias, *table] for x in line])
         self.domain = Domain(domain, size)
+        self.scale = scale * self.domain.scale
         require_room(self.n * (self.n + self.domain.d), [self.domain.scale])
         self.inputs: list[Row] = []
         self.links: list[dict[int, int]] = []
         for line, b in zip(table, bias[size:], strict=True):
             clock.tick()
-            whole = [int(w * scale) for w in line]
-            self.inputs.append(self.domain.restrict(whole, int(b * scale)))
-            self.links.append({j: w * self.domain.scale for j, w in enumerate(whole[size:]) if w})
+            row = whole(line, scale)
+            self.inputs.append(self.domain.restrict(row, int(b * scale)))
+            self.links.append({j: w * self.domain.scale for j, w in enumerate(row[size:]) if w})
+
+    def sizes(self) -> Row:
+        """Return the sum of each unit's parameters, without their signs."""
+        pairs = zip(self.inputs, self.links, strict=True)
+        return [sum(map(abs, [*row, *links.values()])) for row, links in pairs]
 
     def state(self, text: Any) -> Fixed:
         """Read the value of every unit."""
         fits = isinstance(text, str) and len(text) == self.n and set(text) <= {"0", "1"}
-        require(fits, f"{text!a:.40} is not a state of {self.n} units", Unreadable)
+        require(fits, f"{shown(text)} is not a state of {self.n} units", Unreadable)
         return dict(enumerate(map(int, text)))
 
     def piece(self, state: Fixed) -> Row:
@@ -248,8 +275,11 @@ class Machine:
             require(any(row) or is_earlier, "a rival with the same piece must be an earlier state")
             return row
         known = isinstance(kind, str) and (kind, integer(subject)) in self.domain.walls
-        require(known, f"there is no row {kind!a:.20} {subject!a:.20}")
+        require(known, f"there is no row {shown(kind)} {shown(subject)}")
         return self.domain.walls[kind, integer(subject)]
+
+
+# ---- The proof by branches
 
 
 def check_branches(machine: Machine, states: list[Fixed], order: Any, branches: Any) -> None:
@@ -264,7 +294,7 @@ def check_branches(machine: Machine, states: list[Fixed], order: Any, branches: 
     paths = ["".join(str(state[unit]) for unit in order) for state in states]
     for path, _ in branches:
         fits = isinstance(path, str) and len(path) <= n and set(path) <= {"0", "1"}
-        require(fits, f"{path!a:.40} is not a path of at most {n} units", Unreadable)
+        require(fits, f"{shown(path)} is not a path of at most {n} units", Unreadable)
     # Read as binary fractions, the paths' intervals must tile [0, 1).
     reached = 0
     for path in sorted(paths + [path for path, _ in branches]):
@@ -288,6 +318,9 @@ def check_branches(machine: Machine, states: list[Fixed], order: Any, branches: 
         except Invalid as fault:
             raise Invalid(f"in branch {path!r}, {fault}") from None
         machine.clock.tick("checking branches", done / len(branches))
+
+
+# ---- The proof by vertices
 
 
 def generators(domain: Domain, pieces: list[Row], clock: Clock) -> list[Row]:
@@ -463,16 +496,110 @@ def check_leaf(
     raise Unreadable(f"a leaf has over {MAX_NODES:,} partial states")
 
 
+# ---- The proof by cuts
+
+
+class Network:
+    """A ReLU network. Its parameters are read as those of a machine without a visible bias."""
+
+    def __init__(self, network: Any, domain: Any, clock: Clock) -> None:
+        keys = "format", "layers", "weights", "biases", "negative_slope"
+        _, layers, _, biases, slope = fields(network, "the network", *keys)
+        sizes = [integer(size) for size in listed(layers, "layers")]
+        fits = len(sizes) > 1 and 0 < sizes[0] <= MAX_INPUTS
+        require(fits, f"a network needs 1 to {MAX_INPUTS:,} inputs, and outputs", Unreadable)
+        biases = [["0"] * sizes[0], *listed(biases, "biases", len(sizes) - 1)]
+        machine = Machine(
+            {key: network[key] for key in keys[:3]} | {"biases": biases}, domain, clock
+        )
+        self.n, self.domain, self.clock = sum(sizes[1:-1]), machine.domain, clock
+        self.links = [{j: w for j, w in machine.links[i].items() if j < i} for i in range(self.n)]
+        self.gains = number(slope).as_integer_ratio()
+        # Each layer divides by this once more than the layers before it, and always exactly.
+        self.divisor, depth = machine.scale * self.gains[1], len(sizes) - 2
+        largest = max(machine.scale, *machine.sizes()) * sum(map(abs, self.gains))
+        fits = depth * largest.bit_length() <= 10 * MAX_DIGITS
+        require(fits, "the numbers would grow too long in so many layers", Unreadable)
+        require_room(self.n * depth * (self.domain.d + 1), [largest])
+        one = self.divisor ** max(depth - 1, 0)
+        self.inputs = [[a * one for a in row] for row in machine.inputs[: self.n]]
+
+    def row(self, unit: int, cell: Cell) -> Row:
+        """Return a positive multiple, the same for all units, of a unit's input in a cell."""
+        require(self.links[unit].keys() <= cell.keys(), "a unit is cut before one that it sees")
+        gains = ((w * self.gains[cell[j][0]], j) for j, w in self.links[unit].items())
+        terms = [(self.divisor, self.inputs[unit]), *((w, cell[j][1]) for w, j in gains if w)]
+        return [total // self.divisor for total in combination(terms)]
+
+
+def combination(terms: list[tuple[int, Row]]) -> Row:
+    multipliers, rows = zip(*terms, strict=True)
+    return [sum(map(mul, multipliers, column)) for column in zip(*rows, strict=True)]
+
+
+def side(value: int, row: Row) -> Row:
+    """Return a row that is positive almost everywhere that a unit with this input has `value`."""
+    return row if value else [-a for a in row] if any(row) else [*row[:-1], 1]
+
+
+def check_network(network: Network, regions: list[list[Any]], cuts: Any) -> None:
+    """Cut the domain by one unit after another, depth first, until each cell has a whole pattern.
+
+    A cut keeps both sides, or drops one whose rows add up, with positive multipliers, to a row that
+    is nowhere positive. So every activation region is reached. Each pattern that is reached must be
+    listed, with a witness at which all its rows are positive. It is then a region.
+    """
+    require(all(isinstance(state, str) for state, _ in regions), "a state is no text", Unreadable)
+    left = {state: (own, witness) for own, (state, witness) in enumerate(regions)}
+    require(len(left) == len(regions), "a region is listed twice")
+    steps, waiting = enumerate(listed(cuts, "cuts")), list[Cell]([{}])
+    while waiting:
+        network.clock.tick()
+        if len(cell := waiting.pop()) == network.n:
+            state = "".join(str(cell[unit][0]) for unit in range(network.n))
+            require(state in left, f"the pattern {state} is neither listed nor ruled out")
+            own, witness = left.pop(state)
+            point = network.domain.witness(witness, own)
+            inside = all(dot(side(*entry), point) > 0 for entry in cell.values())
+            require(inside, f"the witness of region {own} is not inside it")
+            network.clock.tick("checking cells", 1 - len(left) / len(regions))
+            continue
+        k, step = next(steps, (-1, None))
+        require(k >= 0, "the cuts end before the last cell")
+        unit = integer(step[0] if isinstance(step, list) and step else step)
+        require(0 <= unit < network.n and unit not in cell, f"cut {k} is not by an open unit")
+        row = network.row(unit, cell)
+        if not isinstance(step, list):
+            waiting += [cell | {unit: (1, row)}, cell | {unit: (0, row)}]
+            continue
+        _, value, proof = listed(step, "a cut", 3)
+        require((value := integer(value)) in (0, 1), f"cut {k} keeps no side")
+        cell[unit], terms = (1 - value, row), []
+        for term in listed(proof, "a proof"):
+            other, multiplier = map(integer, listed(term, "a term", 2))
+            require(
+                other in cell and multiplier > 0,
+                f"cut {k} has an open unit, or a multiplier that is not positive",
+            )
+            terms.append((multiplier, side(*cell[other])))
+        fits = 0 < len(terms) <= len(cell) and network.domain.is_nowhere_positive(
+            combination(terms)
+        )
+        require(fits, f"cut {k} drops a side that its rows do not rule out")
+        waiting.append(cell | {unit: (value, row)})
+    require(next(steps, None) is None, "the cuts go on after the last cell")
+    require(not left, "a listed pattern is not among the cells")
+
+
+# ---- A whole certificate
+
+
 def check_machine(machine: Machine, regions: list[list[Any]], proof: list[Any]) -> None:
     """Check one of the two proofs, and the witnesses."""
     d = machine.domain.d
     too_large = f"comparing every pair of {len(regions):,} regions would take too long"
     require(len(regions) ** 2 * (d + 1) <= MAX_PRODUCTS, too_large, Unreadable)
-    numbers = [
-        *(w for row in machine.inputs for w in row),
-        *(sum(map(abs, links.values())) for links in machine.links),
-    ]
-    require_room(len(regions) * (d + 1), numbers)
+    require_room(len(regions) * (d + 1), machine.sizes())
     states = [machine.state(state) for state, _ in regions]
     pieces = list(map(machine.piece, states))
     if len(proof) == 2:
@@ -496,14 +623,19 @@ def check(document: Any, clock: Clock | None = None) -> int:
     is_ours = isinstance(document, dict) and document.get("type") == "softdeep certificate"
     require(is_ours, "this is not a softdeep certificate", Unreadable)
     require(document.get("format") in ("1", "2"), "this checker reads formats 1 and 2", Unreadable)
-    keys = ["type", "format", "count", "domain", "regions", "machine"]
-    keys += ["vertices"] if "vertices" in document else ["order", "branches"]
-    _, _, count, domain, regions, model, *proof = fields(document, "a certificate", *keys)
-    machine = Machine(model, domain, clock or Clock())
+    keys = ["machine", "vertices"] if "vertices" in document else ["machine", "order", "branches"]
+    keys = ["network", "cuts"] if "network" in document else keys
+    entries = fields(
+        document, "a certificate", "type", "format", "count", "domain", "regions", *keys
+    )
+    _, _, count, domain, regions, model, *proof = entries
     regions = [fields(each, "a region", "state", "witness") for each in listed(regions, "regions")]
     require(integer(count) == len(regions), f"the count is not the {len(regions)} regions listed")
     require(bool(regions), "no region is listed")
-    check_machine(machine, regions, proof)
+    if "network" in document:
+        check_network(Network(model, domain, clock or Clock()), regions, *proof)
+    else:
+        check_machine(Machine(model, domain, clock or Clock()), regions, proof)
     return len(regions)
 
 
@@ -541,8 +673,8 @@ def main(arguments: list[str]) -> int:
     except Invalid as fault:
         print(f"invalid: {fault}")
         return 1
-    except (Unreadable, OSError) as error:
-        print(f"error: {error}", file=sys.stderr)
+    except (Unreadable, OSError, MemoryError) as error:
+        print(f"error: {str(error) or 'out of memory'}", file=sys.stderr)
         return 2
     return 0
 

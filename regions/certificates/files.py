@@ -2,21 +2,23 @@
 
 import json
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from fractions import Fraction
+from operator import mul
 from typing import Any
 
 import numpy as np
 
 from softdeep import files
-from softdeep.files import Exact, InputError, PathLike, TooLargeError, shown
+from softdeep.files import Array, Exact, InputError, PathLike, TooLargeError, shown
 from softdeep.regions import counting
 from softdeep.regions.arrays import exactly
-from softdeep.regions.certificates import checker, vertices
-from softdeep.regions.counting import Chart, Domain, Problem, Refutations, RegionCount
+from softdeep.regions.certificates import checker, cuts, vertices
+from softdeep.regions.counting import Box, Chart, Domain, Problem, Refutations, RegionCount
 from softdeep.regions.formats import to_json
-from softdeep.regions.machines import Machine
+from softdeep.regions.machines import Machine, ReluNetwork
 
 # At about 400 bytes each for a float machine, these fill the largest file that the checker reads.
 MAX_BRANCHES = 1_500_000
@@ -35,10 +37,13 @@ def check_certifiable(domain: Domain) -> None:
         raise InputError("a certificate covers space, a box or a slice, and no other domain")
 
 
-def write_certificate(machine: Machine, path: PathLike, domain: Domain = "space") -> int:
+def write_certificate(
+    machine: Machine | ReluNetwork, path: PathLike, domain: Domain = "space"
+) -> int:
     """Write evidence for the count on space, a box or a slice, and return the count.
 
-    The file holds the machine, a witness for each region, and a proof that no other state has one.
+    The file holds the model, a witness for each region, and a proof that no other state has one.
+    Of a ReLU network, it is the activation regions that are counted.
     A certificate that would take far more than a few minutes to check is refused with its size.
 
     Parameters
@@ -64,6 +69,7 @@ def write_certificate(machine: Machine, path: PathLike, domain: Domain = "space"
 
 def certify(count: RegionCount, path: PathLike) -> None:
     """Write the regions of an exact count, with proofs that there are no others."""
+    check_certifiable(count.domain)
     with files.writing(path) as file:
         size = 0
         try:
@@ -75,46 +81,80 @@ def certify(count: RegionCount, path: PathLike) -> None:
 
 
 def _text(count: RegionCount) -> Iterator[str]:
-    found, machine = count._listing, count.machine
-    d = found.chart.dimension
+    is_network = isinstance(count.machine, ReluNetwork)
+    (_check_network if is_network else _check_machine)(count)
+    found, model = count._listing, to_json(_in_fractions(count.machine)).strip()
+    parsed, domain = checker.parse(model.encode()), _domain(count.domain, found.chart)
+    states = np.array([found.state(i) for i in range(count.value)], np.uint8)
+    if isinstance(found, counting.NetworkRegions):
+        # A cell's few sides give its witness far sooner than all of its units would.
+        network, witnesses = checker.Network(parsed, domain, _clock()), dict[int, cuts.Point]()
+        steps = cuts.network_cuts(network, count.machine.layers[1:-1], states, witnesses)
+        proof: Proof = {"cuts": steps, "regions": _regions(states, witnesses.__getitem__)}
+    else:
+        proof = {"regions": _regions(states, found.witness)}
+        proof |= _cheaper_proof(found.problem, checker.Machine(parsed, domain, _clock()), states)
+    head = {
+        "type": "softdeep certificate",
+        "format": 1 if "branches" in proof and found.chart.frame is None else 2,
+        "count": str(count.value),
+        "domain": domain,
+    }
+    yield "{\n" + "".join(f'"{key}": {json.dumps(value)},\n' for key, value in head.items())
+    yield f'"{"network" if is_network else "machine"}": {model}'
+    for key, value in proof.items():
+        yield f',\n"{key}": '
+        yield from _lines(value) if isinstance(value, Iterator) else [json.dumps(value)]
+    yield "\n}\n"
+
+
+def _check_machine(count: RegionCount) -> None:
+    d = Chart.of(count.domain, count.machine.n_visible).dimension
     if count.value**2 * (d + 1) > checker.MAX_PRODUCTS:
         raise TooLargeError(
             f"a certificate of {shown(count.value)} regions would take too long to check; in "
             f"dimension {d} the limit is {math.isqrt(checker.MAX_PRODUCTS // (d + 1)):,}. "
             "The count is exact without one"
         )
-    weights = {pair: exactly(block) for pair, block in machine.weights.items()}
-    model = to_json(Machine(machine.layers, weights, map(exactly, machine.biases))).strip()
-    domain = _domain(count.domain, found.chart)
-    read = checker.Machine(checker.parse(model.encode()), domain, _clock())
-    states = [_bits(found.state(i)) for i in range(count.value)]
-    proof = _cheaper_proof(found.problem, read, states)
-    is_first = "branches" in proof and found.chart.frame is None
-    head = {
-        "type": "softdeep certificate",
-        "format": 1 if is_first else 2,
-        "count": str(count.value),
-        "domain": domain,
-    }
-    yield "{\n" + "".join(f'"{key}": {json.dumps(value)},\n' for key, value in head.items())
-    yield f'"machine": {model}'
-    regions = (
-        {"state": state, "witness": _numbers(found.witness(i))} for i, state in enumerate(states)
-    )
-    for key, value in ({"regions": regions} | proof).items():
-        yield f',\n"{key}": '
-        yield from _lines(value) if isinstance(value, Iterator) else [json.dumps(value)]
-    yield "\n}\n"
+
+
+def _check_network(count: RegionCount) -> None:
+    if count.definition != "activation":
+        raise InputError("a certificate covers a network's activation regions, and no linear ones")
+    # Each unit is cut at least once in each cell of the layers before it.
+    cells = (1, *(count.by_layer or ()))
+    n_cuts = count.value + sum(map(mul, cells, count.machine.layers[1:-1]))
+    if n_cuts > MAX_BRANCHES:
+        raise TooLargeError(
+            f"a certificate of {shown(count.value)} activation regions needs about {n_cuts:,} "
+            f"cuts, and the limit is {MAX_BRANCHES:,}. The count is exact without one"
+        )
+
+
+def _in_fractions(model: Machine | ReluNetwork) -> Machine | ReluNetwork:
+    weights = {pair: exactly(block) for pair, block in model.weights.items()}
+    parts = model.layers, weights, map(exactly, model.biases)
+    if isinstance(model, ReluNetwork):
+        return ReluNetwork(*parts, Fraction(model.negative_slope))
+    return Machine(*parts)
 
 
 def _domain(domain: Domain, chart: Chart) -> Any:
     if through := getattr(domain, "through", None):
         return {type(domain).__name__.lower(): list(map(_numbers, through))}
+    if isinstance(domain, Box) and chart.frame is not None:
+        return {"low": _numbers(domain.low), "high": _numbers(domain.high)}
     ends = list(map(_numbers, zip(*chart.bounds, strict=True)))
     return {"low": ends[0], "high": ends[1]} if ends else "space"
 
 
-def _cheaper_proof(problem: Problem, machine: checker.Machine, states: list[str]) -> Proof:
+def _regions(states: Array, witness: Callable[[int], list[Fraction]]) -> Iterator[Any]:
+    for i, state in enumerate(states):
+        yield {"state": _bits(state), "witness": _numbers(witness(i))}
+        files.report_progress("writing witnesses", (i + 1) / len(states))
+
+
+def _cheaper_proof(problem: Problem, machine: checker.Machine, states: Array) -> Proof:
     """Refute the other states by branches, unless they come to cost more than vertices would."""
     rank = problem.dimension if problem.bounds else len(counting.pivot_columns(problem.slopes))
     seconds = vertices.expected_seconds(len(states), rank, len(problem.score.coupled))
@@ -123,7 +163,7 @@ def _cheaper_proof(problem: Problem, machine: checker.Machine, states: list[str]
     most = min(max(int(seconds / _SECONDS_A_BRANCH), _FEW_BRANCHES), MAX_BRANCHES)
     with suppress(TooLargeError):
         return _by_branches(problem, len(states), most, most * _WORK_A_BRANCH * (rank + 1) ** 2)
-    pieces = [machine.piece(machine.state(state)) for state in states]
+    pieces = [machine.piece(dict(enumerate(state))) for state in states.tolist()]
     try:
         proofs = list(vertices.vertex_proofs(machine, pieces))
     except (TooLargeError, checker.Unreadable):

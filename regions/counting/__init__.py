@@ -16,11 +16,20 @@ from softdeep.regions.counting.domains import (
 )
 from softdeep.regions.counting.estimate import RegionEstimate, estimate_regions, sampled_pieces
 from softdeep.regions.counting.geometry import Interval, Polygon
-from softdeep.regions.counting.linear import distinct_hyperplanes, most_chambers, pivot_columns
+from softdeep.regions.counting.linear import (
+    Empty,
+    distinct_hyperplanes,
+    interior_point,
+    kernel_vector,
+    most_chambers,
+    pivot_columns,
+    primitive,
+)
 from softdeep.regions.counting.methods import (
     ChamberCount,
     Refutations,
     count_chambers,
+    inner_point,
     refute_the_rest,
 )
 from softdeep.regions.counting.networks import NetworkRegions
