@@ -7,7 +7,7 @@ from types import MappingProxyType
 
 from matplotlib.figure import Figure
 
-from softdeep.figures.gallery import capacity, constructions, samples, universality
+from softdeep.figures.gallery import capacity, comparison, constructions, samples, universality
 from softdeep.figures.gallery.samples import Trained
 from softdeep.figures.gallery.study import FIGURES as STUDY_FIGURES
 from softdeep.figures.gallery.study import StudyFigure, chosen_study
@@ -176,6 +176,14 @@ def _entries() -> Iterable[Entry]:
         "the deeper units of (b) are linked to v too, which parts the slopes.",
         capacity.slopes_figure,
         "thm7",
+    )
+    yield Entry(
+        "comparison",
+        comparison.TITLE,
+        comparison.CAPTION,
+        comparison.draw,
+        "relu-depth",
+        comparison.table,
     )
     yield Entry(
         "universality",

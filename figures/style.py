@@ -30,6 +30,8 @@ SERIES: tuple[dict[str, Any], ...] = (
     {"color": SKY, "linestyle": (0, (5, 1, 1, 1, 1, 1)), "marker": "v"},
 )
 KINDS = dict(zip(KIND_NAMES, SERIES, strict=False))
+MODEL_NAMES = KIND_NAMES | {"relu": "ReLU", "relu-skips": "ReLU with skips"}
+MODELS = dict(zip(MODEL_NAMES, SERIES, strict=True))
 
 # In inches: one column of a two-column paper, and both.
 WIDTHS = {"column": 3.25, "page": 6.75}

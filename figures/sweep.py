@@ -81,24 +81,25 @@ def _points(sweep: Sweep) -> tuple[list[_Point], str]:
 def _place(values: Values, name: str) -> Any:
     if name == "hidden units":
         return sum(values["hidden"] if "hidden" in values else values["layers"][1:])
-    return values["layers"][0] if name == "visible units" else values[name]
+    return values["layers"][0] if name == "visible units" else values.get(name)
 
 
 def _varied(sweep: Sweep, points: list[_Point]) -> list[str]:
     axes = sweep.plan.axes
     names = ["hidden units", *["visible units"] * ("layers" in axes)]
     names += [name for name in axes if name not in ("kind", *_SIZES)]
-    varied = [name for name in names if len({_place(p.values, name) for p in points}) > 1]
+    varied = [name for name in names if len({_place(p.values, name) for p in points} - {None}) > 1]
     if not {"hidden units", "visible units"} & set(varied):
         varied += [name for name in _SIZES if len(axes.get(name, [])) > 1]
     return varied or ["kind"]
 
 
 def _panel(ax: Axes, name: str, points: list[_Point], laws: set[str]) -> None:
+    points = [point for point in points if _place(point.values, name) is not None]
     places = list(dict.fromkeys(_place(point.values, name) for point in points))
     is_number = all(type(place) in (int, float) for place in places)
     position = {place: place if is_number else i for i, place in enumerate(places)}
-    kinds = [kind for kind in style.KINDS if any(p.values["kind"] == kind for p in points)]
+    kinds = [kind for kind in style.MODELS if any(p.values["kind"] == kind for p in points)]
     for i, kind in enumerate(kinds):
         own = [(position[_place(p.values, name)], p) for p in points if p.values["kind"] == kind]
         # On a grid the kinds would hide each other, so they stand a little apart.
@@ -119,7 +120,7 @@ def _panel(ax: Axes, name: str, points: list[_Point], laws: set[str]) -> None:
 
 
 def _series(ax: Axes, kind: str, own: list[tuple[Any, _Point]], *, joined: bool) -> list[Line2D]:
-    look, lines = style.KINDS[kind], []
+    look, lines = style.MODELS[kind], []
     for sure, face in ((True, look["color"]), (False, "none")):
         if marks := [(x, p.height) for x, p in own if p.sure == sure]:
             dots: dict[str, Any] = {"linestyle": "none", "markerfacecolor": face, "alpha": 0.6}
@@ -142,6 +143,8 @@ def _title(sweep: Sweep, n_shown: int) -> str:
         "search": "The most regions found",
         "train": "Trained machines",
     }[sweep.plan.job]
+    if definitions := sweep.plan.axes.get("definition"):
+        subject = f"{' and '.join(definitions).capitalize()} regions of random models"
     n_tasks, n_done = len(sweep.rows), len(sweep.succeeded)
     missing = [(n_tasks - n_done, "failed"), (n_done - n_shown, "have no such score")]
     remarks = " and ".join(f"{n:,} that {what}" for n, what in missing if n)
@@ -151,7 +154,7 @@ def _title(sweep: Sweep, n_shown: int) -> str:
 
 def _legend(points: list[_Point], *, is_count: bool) -> list[Line2D]:
     kinds = {point.values["kind"] for point in points}
-    looks = {style.KIND_NAMES[k]: look for k, look in style.KINDS.items() if k in kinds}
+    looks = {style.MODEL_NAMES[k]: look for k, look in style.MODELS.items() if k in kinds}
     plain = {"color": style.INK, "linestyle": "none"}
     if not all(point.sure for point in points):
         label = "lower bound (stopped early)" if is_count else "estimate or bound"

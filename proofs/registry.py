@@ -28,6 +28,7 @@ _CONTENTS = {
         "What Kiwaki's paper leaves open",
         "dbm-attains layer-lemma chain-lemma width digits small-maxima atlas open-maxima",
     ),
+    "networks": ("ReLU networks", "relu-upper relu-lower relu-depth relu-bypass"),
     "universality": ("MacKay, Frean and Sterne", "spins cosh-sign universal parity higher-layers"),
 }
 TOPICS = {topic: heading for topic, (heading, _) in _CONTENTS.items()}

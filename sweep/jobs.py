@@ -23,6 +23,9 @@ from softdeep.regions.arrays import is_exact
 from softdeep.sweep.parameters import FLAG, KIND, SIZES, TEXT, Parameter, one_of, real, whole
 
 Values = dict[str, Any]
+NETWORK_KINDS = ("relu", "relu-skips")
+# Only networks have these, and only a sweep with networks has columns for them.
+NETWORK_DEFAULTS: Values = {"definition": "activation", "negative_slope": 0.0}
 _SETTINGS = {
     "updates": whole(0),
     "batch_size": whole(1),
@@ -99,22 +102,14 @@ class JobKind:
 
 
 def _count(task: Task) -> Outcome:
-    values, scale = task.values, task.values["scale"]
-    architecture = regions.Architecture(values["layers"], values["kind"])
-    if values["integers"] and scale.is_integer():
-        scale = int(scale)
-    drawn = regions.random_machine(
-        architecture, scale=scale, integers=values["integers"], rng=task.seed
+    values = task.values
+    machine, n_parameters = _drawn(values, task.seed)
+    count = regions.count_regions(
+        machine,
+        values["domain"],
+        definition=values.get("definition", "activation"),
+        time_limit=values.get("time_limit"),
     )
-    machine = regions.Machine(
-        drawn.layers,
-        {
-            (k, l): _scaled(block, values["coupling_scale"] if l else 1.0)
-            for (k, l), block in drawn.weights.items()
-        },
-        [_scaled(vector, values["bias_scale"]) for vector in drawn.biases],
-    )
-    count = regions.count_regions(machine, values["domain"], time_limit=values.get("time_limit"))
     return Outcome(
         {
             "count": format_number(count.lower) if count.exact else None,
@@ -123,9 +118,31 @@ def _count(task: Task) -> Outcome:
             "upper": format_number(count.upper),
             "weak": None if count.weak is None else format_number(count.weak),
             "n_hidden": machine.n_hidden,
-            "n_parameters": architecture.n_parameters,
+            "n_parameters": n_parameters,
         }
     )
+
+
+def _drawn(values: Values, seed: int) -> tuple[regions.Machine | regions.ReluNetwork, int]:
+    """Return a task's random machine or network, and its number of parameters."""
+    kind, layers, scale = values["kind"], values["layers"], values["scale"]
+    scale = int(scale) if values["integers"] and scale.is_integer() else scale
+    options = {"scale": scale, "integers": values["integers"], "rng": seed}
+    drawn: regions.Machine | regions.ReluNetwork
+    if kind in NETWORK_KINDS:
+        drawn = regions.random_network((*layers, 1), skips=kind != "relu", **options)
+    else:
+        drawn = regions.random_machine(regions.Architecture(layers, kind), **options)
+    weights = {
+        (k, l): _scaled(block, values["coupling_scale"] if l else 1.0)
+        for (k, l), block in drawn.weights.items()
+    }
+    biases = [_scaled(vector, values["bias_scale"]) for vector in drawn.biases]
+    size = sum(array.size for array in (*weights.values(), *biases))
+    if kind in NETWORK_KINDS:
+        slope = Fraction(repr(values["negative_slope"]))
+        return regions.ReluNetwork(drawn.layers, weights, biases, slope), size
+    return regions.Machine(drawn.layers, weights, biases), size
 
 
 def _scaled(array: Array, factor: float) -> Array:
@@ -188,7 +205,7 @@ def with_preset(values: Values) -> Values:
 JOBS = {
     "count": JobKind(
         parameters={
-            "kind": KIND,
+            "kind": one_of("rbm", "dbm", "sdbm", *NETWORK_KINDS),
             "layers": SIZES,
             "domain": one_of("space", "box", "cube"),
             "integers": FLAG,
@@ -196,6 +213,8 @@ JOBS = {
             "bias_scale": real(),
             "coupling_scale": real(),
             "time_limit": real(),
+            "definition": one_of("activation", "linear"),
+            "negative_slope": real(1, least=-1),
         },
         required=("layers",),
         defaults={"kind": "sdbm", "domain": "space", "integers": False}

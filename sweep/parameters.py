@@ -62,12 +62,14 @@ class Parameter:
         return Range(str(law), low, high)
 
 
-def real(most: float = 1e30) -> Parameter:
-    """Return a parameter from 0 to `most`."""
+def real(most: float = 1e30, *, least: float = 0) -> Parameter:
+    """Return a parameter from `least` to `most`."""
 
     def check(value: Any, name: str) -> float:
-        if type(value) not in (int, float) or not 0 <= value <= most:
-            raise InputError(f"{name} must be a number from 0 to {most:g}, got {shown(value)}")
+        if type(value) not in (int, float) or not least <= value <= most:
+            raise InputError(
+                f"{name} must be a number from {least:g} to {most:g}, got {shown(value)}"
+            )
         return float(value)
 
     return Parameter(check, _LAWS[:2])

@@ -17,7 +17,15 @@ import numpy as np
 from softdeep.files import InputError, PathLike, TooLargeError, as_path, reading, shown, text_pieces
 from softdeep.learning import load_data
 from softdeep.regions.formats import check_format
-from softdeep.sweep.jobs import JOBS, PackedData, Task, Values, with_preset
+from softdeep.sweep.jobs import (
+    JOBS,
+    NETWORK_DEFAULTS,
+    NETWORK_KINDS,
+    PackedData,
+    Task,
+    Values,
+    with_preset,
+)
 from softdeep.sweep.parameters import Range, checked_whole, one_of
 
 MAX_TASKS = 200_000
@@ -86,6 +94,10 @@ def _axes(given: Any, name: str) -> dict[str, list[Any]]:
     _check_keys(given, job.parameters, job.required, "parameter")
     given = job.defaults | given
     axes = {key: p.values(given[key], key) for key, p in job.parameters.items() if key in given}
+    if set(axes["kind"]) & set(NETWORK_KINDS):
+        axes |= {key: [value] for key, value in NETWORK_DEFAULTS.items() if key not in axes}
+    elif unused := [key for key in NETWORK_DEFAULTS if key in axes]:
+        raise InputError(f'{unused[0]} applies only to the kinds "relu" and "relu-skips"')
     scales = axes.get("scale", []) if True in axes.get("integers", []) else []
     if not all(isinstance(scale, float) and scale.is_integer() for scale in scales):
         raise InputError("with integers = true, scale must be whole numbers")
@@ -131,6 +143,8 @@ def _tasks(
 
 
 def _completed(job: str, point: Values) -> Values:
+    if point["kind"] not in NETWORK_KINDS:
+        point = {key: value for key, value in point.items() if key not in NETWORK_DEFAULTS}
     if point["kind"] == "rbm":
         name, kept = ("hidden", 0) if job == "train" else ("layers", 1)
         if len(sizes := point[name]) > kept + 1:

@@ -3,7 +3,7 @@
 import csv
 import io
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from importlib.metadata import version
 from pathlib import Path
@@ -12,7 +12,7 @@ from typing import Any
 from softdeep.files import InputError, make_folder, read_text, reading, remedy, shown, writing
 from softdeep.regions import save
 from softdeep.regions.formats import FORMAT, check_format
-from softdeep.sweep.jobs import JOBS, Outcome, Task
+from softdeep.sweep.jobs import JOBS, NETWORK_DEFAULTS, Outcome, Task
 
 Row = dict[str, str]
 
@@ -24,11 +24,11 @@ csv.field_size_limit(max(csv.field_size_limit(), 1 << 20))
 class Results:
     """The rows in ``results.csv`` by their tasks; of two for one task, the later counts."""
 
-    def __init__(self, folder: Path, job: str) -> None:
+    def __init__(self, folder: Path, job: str, axes: Collection[str] = ()) -> None:
         self.path, self._job, self._version = folder / "results.csv", JOBS[job], version("softdeep")
         self.columns = [
             *("task", "status", "job"),
-            *self._job.parameters,
+            *(key for key in self._job.parameters if key in axes or key not in NETWORK_DEFAULTS),
             *("repeat", "seed"),
             *self._job.results,
             *("seconds", "error", "version", "format"),

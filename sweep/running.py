@@ -48,7 +48,7 @@ def run_plan(
         client = None if scheduler is None else stack.enter_context(cluster.connected(scheduler))
         folder = make_folder(out)
         stack.enter_context(alone_in(folder))
-        results = Results(folder, plan.job)
+        results = Results(folder, plan.job, plan.axes)
         tasks = [task for task in plan.tasks if not results.is_done(task)]
         n_resumed = len(plan.tasks) - len(tasks)
         results.rewrite(plan.tasks)

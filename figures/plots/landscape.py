@@ -7,6 +7,7 @@ from matplotlib.axes import Axes
 
 from softdeep import regions
 from softdeep.figures.plots import envelope, estimated, maps
+from softdeep.figures.plots.relu import NetworkContents
 from softdeep.figures.plots.section import ESTIMATE_INSTEAD, Section, checked_temperature
 from softdeep.figures.plots.window import (
     Contents,
@@ -18,29 +19,31 @@ from softdeep.figures.plots.window import (
 )
 from softdeep.figures.style import INK, VERMILION, axes_or_new
 from softdeep.files import Array, Exact, InputError, Numbers, TooLargeError
-from softdeep.regions import Box, Machine, Points, RegionCount
-from softdeep.regions.counting import Domain, domain_text, is_finite
+from softdeep.regions import Box, Machine, Points, RegionCount, ReluNetwork
+from softdeep.regions.counting import Domain, check_definition, domain_text, is_finite
 from softdeep.regions.display import number_text
 
 
 def plot_regions(
-    machine: Machine,
+    machine: Machine | ReluNetwork,
     domain: Domain = "space",
     *,
     ax: Axes | None = None,
     window: Box | None = None,
     points: Numbers = None,
     estimate: bool = False,
+    definition: str = "activation",
 ) -> Axes:
-    """Draw the regions of a machine, and return the axes. The title gives their exact count.
+    """Draw the regions of a machine or a network. The title gives their exact count.
 
     In one dimension, F̂ is drawn as the envelope of the states' energies. In two, each region is a
-    polygon, labelled with its hidden state where that fits.
+    polygon, labelled with its hidden state where that fits. Of a network, the outputs are drawn
+    in one dimension, and the polygons without labels in two.
 
     Parameters
     ----------
     machine, ax
-        Any machine, and the axes to draw on; by default new ones.
+        Any Machine or ReluNetwork, and the axes to draw on; by default new ones.
     domain
         As in `count_regions`. With over two visible units it must be a slice, such as a Plane.
     window
@@ -51,6 +54,8 @@ def plot_regions(
     estimate
         For a machine that is too large to count: draw the pieces that annealing finds at random
         points of the window. Small regions are missed, and the title says that it is not exact.
+    definition
+        As in `count_regions`.
 
     Returns
     -------
@@ -65,6 +70,11 @@ def plot_regions(
     >>> plot_regions(machine, plane, ax=Figure().add_subplot()).get_title()
     '7 regions on the plane'
     """
+    check_definition(definition)
+    if isinstance(machine, ReluNetwork):
+        if estimate:
+            raise InputError("a network's regions are drawn exactly, and have no estimate")
+        return _plot_network_regions(machine, domain, ax, window, points, definition)
     scene = (Scene.estimated if estimate else Scene.of)(machine, domain, window, points)
     ax = axes_or_new(ax)
     if scene.contents is None:
@@ -77,6 +87,28 @@ def plot_regions(
         envelope.draw_lines(ax, scene.contents)
         envelope.draw_hard_min(ax, scene.contents, headroom=0.35)
     return scene.finish(ax)
+
+
+def _plot_network_regions(
+    network: ReluNetwork,
+    domain: Domain,
+    ax: Axes | None,
+    box: Box | None,
+    points: Numbers,
+    definition: str,
+) -> Axes:
+    section = Section.blank(network.n_inputs, domain)
+    window, projected = _placed(section, domain, box, points)
+    count = regions.count_regions(network, domain, definition=definition)
+    if window is None:
+        cells = count if definition == "activation" else regions.count_regions(network)
+        window = Window.of(section, box_around_regions(cells, outliers=False))
+    contents = NetworkContents.of(network, window, linear=definition == "linear")
+    # The window of a triangle also shows what lies outside it, under a veil.
+    in_view = count.value if isinstance(domain, regions.Triangle) else contents.found.count.lower
+    ax = axes_or_new(ax)
+    (contents.draw_polygons if section.dimension == 2 else contents.draw_curves)(ax)
+    return Scene(domain, _title(count, section, in_view), count, window, None, projected).finish(ax)
 
 
 def plot_free_energy(
@@ -137,7 +169,7 @@ def draw_free_energy(ax: Axes, scene: "Scene", temperature: Exact, *, gap: bool 
 class Scene:
     """What both plots show. An RBM with too many regions to list has only `boundaries`.
 
-    An estimated scene has no `count`.
+    An estimated scene has no `count`, and a network's has no `contents`.
     """
 
     domain: Domain
@@ -196,11 +228,12 @@ class Scene:
             self._mark(ax, marks)
         names = [f"${name}$" for name in section.axis_names]
         ax.set(xlim=tuple(limits[0]), xlabel=names[0], title=self.title)
-        if self.contents is not None and section.dimension == 1:
-            ax.set_ylabel("energy")
-            if section.frame is not None:
+        if section.dimension == 1:
+            ax.set_ylabel("output" if self.contents is None else "energy")
+            if section.frame is not None and not section.free:
                 ax.set_xlabel("$t$, at $v = p + t\\,(q - p)$")
-            envelope.add_legend(ax, self.contents)
+            if self.contents is not None:
+                envelope.add_legend(ax, self.contents)
         else:
             ax.set(ylim=tuple(limits[1]), ylabel=names[1])
             if self.points is not None:
@@ -219,11 +252,13 @@ class Scene:
             ax.annotate(f"${name}$", tuple(place), bbox=backing, zorder=6, **offset)  # type: ignore[arg-type]
 
     def _scatter(self, ax: Axes, points: Array, **look: object) -> Array:
-        """Draw the points that lie in the window; in one dimension, on F̂."""
+        """Draw the points that lie in the window; in one dimension, on F̂ or else on the axis."""
         low, high = self.window.limits.T
         if self.contents is not None and len(low) == 1:
             heights = np.interp(points[:, 0], *self.contents.envelope.T)
             places = np.column_stack([points, heights])
+        elif len(low) == 1:
+            places = np.column_stack([points, np.full(len(points), ax.get_ylim()[0])])
         else:
             places = points
         inside = ((low <= points) & (points <= high)).all(axis=1)
@@ -242,7 +277,8 @@ def _placed(
 
 def _title(count: RegionCount, section: Section, in_view: int) -> str:
     total, domain = count.value, count.domain
-    title = f"{total:,} region{'s' * (total != 1)}"
+    kind = f"{count.definition} " * isinstance(count.machine, ReluNetwork)
+    title = f"{total:,} {kind}region{'s' * (total != 1)}"
     if is_finite(domain) or section.frame is not None:
         title += f" {domain_text(domain)}"
     return title if is_finite(domain) or in_view == total else f"{title}, {in_view:,} in view"

@@ -25,13 +25,14 @@ class Section:
 
     On a slice, the original's energy at v = frame[0] + x @ frame[1:] is this machine's energy at x
     plus `offset`, exactly unless it is `rounded`. Otherwise this is the original, and there is no
-    frame.
+    frame. A box that fixes some units is a slice along the `free` ones.
     """
 
     machine: Machine
     offset: Exact = 0
     frame: Array | None = None
     rounded: bool = False
+    free: tuple[int, ...] = ()
 
     @classmethod
     def of(cls, machine: Machine, domain: Domain, *, rounded: bool = False) -> "Section":
@@ -41,12 +42,7 @@ class Section:
         """
         check_machine(machine)
         check_domain(domain, machine.n_visible)
-        chart = Chart.of(domain, machine.n_visible)
-        if chart.dimension > 2:
-            raise InputError(
-                f"a plot needs one or two visible units, got {machine.n_visible}",
-                "give a line, a segment or a plane as the domain",
-            )
+        chart = _flat_chart(domain, machine.n_visible, "visible units")
         machine = in_floats(machine, "float64") if rounded else machine
         if chart.frame is None:
             return cls(machine, rounded=rounded)
@@ -64,7 +60,14 @@ class Section:
         seen = {(k, 0): score.slopes[spans[k]] * unit for k, l in machine.weights if l == 0}
         biases = [score.visible_bias * unit, *(score.bias[span] * unit for span in spans.values())]
         restricted = Machine(map(len, biases), {**machine.weights, **seen}, biases)
-        return cls(restricted, -constant * unit, chart.frame, rounded)
+        return cls(restricted, -constant * unit, chart.frame, rounded, _free(domain, chart))
+
+    @classmethod
+    def blank(cls, n_inputs: int, domain: Domain) -> "Section":
+        """Return the coordinates alone, for the picture of a network."""
+        check_domain(domain, n_inputs, "network's input")
+        chart = _flat_chart(domain, n_inputs, "inputs")
+        return cls(Machine((chart.dimension,)), frame=chart.frame, free=_free(domain, chart))
 
     @property
     def dimension(self) -> int:
@@ -74,6 +77,8 @@ class Section:
     @property
     def axis_names(self) -> tuple[str, ...]:
         """The coordinates' names in TeX."""
+        if self.free:
+            return tuple(f"v_{{{axis + 1}}}" for axis in self.free)
         if self.frame is None:
             return ("v",) if self.dimension == 1 else ("v_1", "v_2")
         return ("t",) if self.dimension == 1 else ("s", "t")
@@ -117,6 +122,22 @@ class Section:
         """Return energies of the machine `at` a temperature on the original's scale."""
         factor, offset = floats([temperature, self.offset])
         return np.asarray(factor * energies + offset)
+
+
+def _flat_chart(domain: Domain, size: int, units: str) -> Chart:
+    chart = Chart.of(domain, size)
+    if chart.dimension > 2:
+        raise InputError(
+            f"a plot needs one or two {units}, got {chart.dimension}",
+            "give a line, a segment or a plane as the domain",
+        )
+    return chart
+
+
+def _free(domain: Domain, chart: Chart) -> tuple[int, ...]:
+    if chart.frame is None or not isinstance(domain, regions.Box):
+        return ()
+    return tuple(np.nonzero(chart.frame[1:])[1].tolist())
 
 
 def checked_temperature(temperature: Numbers) -> Exact:

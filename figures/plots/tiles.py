@@ -12,6 +12,7 @@ from softdeep.regions import Box, Region, RegionCount
 from softdeep.regions.arrays import to_integers
 
 Corner = tuple[float, float]
+UNIT_SQUARE = [(0.0, 0.0), (1.0, 0.0), (1.0, 1.0), (0.0, 1.0)]
 
 # As a share of the picture, which no printer resolves.
 _OVERLAP = 1e-9
@@ -29,7 +30,7 @@ class Tiles:
         """Return the tiles of `found`, which are the regions of a `count` on `box`, or a guess."""
         if count is None:
             shapes, pairs = _cut_shapes(found, box)
-            return cls(_placed(shapes, box), pairs)
+            return cls(placed(shapes, box), pairs)
         return cls.quickly(found, box) or cls.exactly(count)
 
     @classmethod
@@ -48,10 +49,10 @@ class Tiles:
         shapes, pairs = _cut_shapes(found, box)
         if not all(shapes):
             return None
-        areas = list(map(_area, shapes))
+        areas = list(map(polygon_area, shapes))
         if abs(sum(areas) - 1) > _OVERLAP or any(map(_is_sliver, shapes, areas)):
             return None
-        return cls(_placed(shapes, box), pairs)
+        return cls(placed(shapes, box), pairs)
 
 
 def _cut_shapes(
@@ -64,16 +65,17 @@ def _cut_shapes(
     to_unit_square = np.array([[size[0], 0, low[0]], [0, size[1], low[1]], [0, 0, 1]], object)
     pieces = pieces @ to_integers(to_unit_square)[0]
     pairs, rows = _likely_neighbours(pieces), pieces.tolist()
-    shapes = [[(0.0, 0.0), (1.0, 0.0), (1.0, 1.0), (0.0, 1.0)] for _ in rows]
+    shapes = [UNIT_SQUARE] * len(rows)
     for i, j in pairs:
         cut = [theirs - own for own, theirs in zip(rows[i], rows[j], strict=True)]
         largest = max(map(abs, cut))
         a, b, c = (entry / largest for entry in cut)
-        shapes[i], shapes[j] = _clipped(shapes[i], a, b, c), _clipped(shapes[j], -a, -b, -c)
+        shapes[i], shapes[j] = clipped(shapes[i], a, b, c), clipped(shapes[j], -a, -b, -c)
     return shapes, pairs
 
 
-def _placed(shapes: list[list[Corner]], box: Box) -> list[Array]:
+def placed(shapes: list[list[Corner]], box: Box) -> list[Array]:
+    """Return corners in the unit square as corners in `box`."""
     origin, extent = floats(box.low), floats(np.array(box.high, dtype=object) - box.low)
     return [origin + extent * np.reshape(shape, (-1, 2)) for shape in shapes]
 
@@ -91,7 +93,7 @@ def _likely_neighbours(pieces: Array) -> list[tuple[int, int]]:
     return sorted({pair for a, b, c in triangles for pair in ((a, b), (a, c), (b, c))})
 
 
-def _clipped(corners: list[Corner], a: float, b: float, c: float) -> list[Corner]:
+def clipped(corners: list[Corner], a: float, b: float, c: float) -> list[Corner]:
     """Return the part of a convex polygon where a x + b y + c ≥ 0."""
     heights = [a * x + b * y + c for x, y in corners]
     if min(heights, default=0) >= 0:
@@ -112,7 +114,7 @@ def _is_sliver(corners: list[Corner], area: float) -> bool:
     return area <= _OVERLAP and area <= _OVERLAP * max(np.ptp(corners, axis=0).max(), 1e-6)
 
 
-def _area(corners: list[Corner]) -> float:
+def polygon_area(corners: list[Corner]) -> float:
     return (
         sum(corners[k - 1][0] * y - corners[k - 1][1] * x for k, (x, y) in enumerate(corners)) / 2
     )

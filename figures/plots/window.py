@@ -188,7 +188,8 @@ def box_around(domain: Domain) -> Box | None:
     if isinstance(domain, str):
         return {"space": None, "box": Box(0, 1), "cube": Box("-1/4", "5/4")}[domain]
     if isinstance(domain, Box):
-        return domain
+        free = [ends for ends in zip(domain.low, domain.high, strict=True) if ends[0] < ends[1]]
+        return Box(*zip(*free, strict=True))
     return Box(0, 1) if isinstance(domain, Segment | Triangle) else Box("-1/2", "3/2")
 
 
@@ -199,7 +200,7 @@ def box_around_regions(count: RegionCount, *, outliers: bool = True) -> Box:
     """
     marks: list[tuple[Fraction, ...]]
     step = 1 if outliers else math.ceil(count.value / _SAMPLED_CELLS)
-    if count.machine.n_visible == 1:
+    if count.machine.layers[0] == 1:
         points = count.breakpoints
         marks = [(v,) for v in (*points[:: math.ceil(count.value / _SAMPLED_CELLS)], *points[-1:])]
     else:
@@ -220,7 +221,7 @@ def box_around_regions(count: RegionCount, *, outliers: bool = True) -> Box:
 
 def marked_points(section: Section, domain: Domain) -> Array | None:
     """Return the coordinates of a finite domain's points, or of those that define a slice."""
-    if section.frame is not None:
+    if section.frame is not None and not section.free:
         return np.eye(section.dimension + 1)[:, 1:]
     if isinstance(domain, Points):
         return to_floats(domain.rows)

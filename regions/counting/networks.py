@@ -30,11 +30,18 @@ class NetworkRegions:
         cls, network: ReluNetwork, domain: Domain, budget: Budget, *, linear: bool
     ) -> "NetworkRegions":
         """Count on a checked domain."""
-        layers = Layers(network, Chart.of(domain, network.n_inputs))
-        if is_finite(domain):
-            rows = domain.rows if isinstance(domain, Points) else None
-            return cls(layers, methods.count_at_points(layers, rows, budget, linear=linear), linear)
-        layers = layers.reduced()
+        chart = Chart.of(domain, network.n_inputs)
+        if not is_finite(domain):
+            return cls.on(network, chart, budget, linear=linear)
+        layers, rows = Layers(network, chart), domain.rows if isinstance(domain, Points) else None
+        return cls(layers, methods.count_at_points(layers, rows, budget, linear=linear), linear)
+
+    @classmethod
+    def on(
+        cls, network: ReluNetwork, chart: Chart, budget: Budget, *, linear: bool
+    ) -> "NetworkRegions":
+        """Count in the open set that a chart covers."""
+        layers = Layers(network, chart).reduced()
         return cls(layers, methods.count_cells(layers, budget, linear=linear), linear)
 
     @property

@@ -11,5 +11,11 @@ from softdeep.regions.extremes.bounds import (
     upper_bound,
 )
 from softdeep.regions.extremes.explanation import Explanation, explain_count
+from softdeep.regions.extremes.networks import (
+    folding_network,
+    layerwise_bound,
+    serra_bound,
+    zigzag_network,
+)
 from softdeep.regions.extremes.search import SearchResult, check_start, search
 from softdeep.regions.extremes.starts import copying_dbm, counting_sdbm
