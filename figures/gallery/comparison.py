@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
+from typing import Any
 
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
@@ -74,12 +75,14 @@ def draw(width: str) -> Figure:
     for ax, letter, (measure, limits) in zip(axes, "ab", LIMITS.items(), strict=True):
         for kind, look in MODELS.items():
             rows, name = [best(kind, measure, limit) for limit in limits], MODEL_NAMES[kind]
-            ax.plot(limits, [r.bound for r in rows], label=f"{name} bound", **look | {"marker": ""})
+            line: dict[str, Any] = look | {"marker": ""}
+            ax.plot(limits, [r.bound for r in rows], label=f"{name} bound", **line)
             # It ties with the sDBM at equal units, and would hide it.
             hollow = {"markersize": 10, "markerfacecolor": "none"} if kind == "relu-skips" else {}
-            dots = look | {"linestyle": "none"} | hollow
+            dots: dict[str, Any] = look | {"linestyle": "none"} | hollow
             ax.plot(limits, [r.count for r in rows], label=f"{name} best", **dots)
         ax.set(yscale="log", xticks=limits, xlabel=measure, ylabel="linear regions")
+        ax.margins(0.07)
         ax.set_title(f"({letter}) equal {measure}")
         ax.yaxis.set_minor_locator(NullLocator())
     keys = [Line2D([], [], label=MODEL_NAMES[kind], **look) for kind, look in MODELS.items()]

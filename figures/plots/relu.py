@@ -1,6 +1,7 @@
 """The regions of a ReLU network in a window. They are exact; floats only place their corners."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import networkx as nx
 import numpy as np
@@ -47,7 +48,7 @@ class NetworkContents:
     def curves(self) -> tuple[Array, Array]:
         """Return the ends of the regions in one dimension, and the outputs there."""
         found, box = self.found, self.window.box
-        ends = [0, *(found.shape(i).high for i in range(found.count.lower))]  # type: ignore[union-attr]
+        ends: list[Any] = [0, *(found.interval(i).high for i in range(found.count.lower))]
         outputs = found.layers.network(floats([found.chart.visible([end]) for end in ends]))
         return floats([box.low[0] + (box.high[0] - box.low[0]) * end for end in ends]), outputs
 
@@ -58,6 +59,7 @@ class NetworkContents:
         for k, heights in enumerate(outputs.T, start=1):
             colour = {"color": INK} if outputs.shape[1] == 1 else {}
             ax.plot(x, heights, label=f"output {k}", markersize=3, **dots, **colour)  # type: ignore[arg-type]
+        ax.set_ylim(ax.get_ylim())
         if 1 < outputs.shape[1] <= _NAMED_UP_TO:
             ax.legend(frameon=False)
 

@@ -106,10 +106,14 @@ class NetworkRegions:
     def shape(self, i: int) -> Interval | Polygon | tuple[Polygon, ...]:
         """Return a region in one or two dimensions. A linear one need not be convex."""
         if self.chart.dimension == 1:
-            parts = list(map(self._interval, self.members(i)))
-            return Interval(min(part.low for part in parts), max(part.high for part in parts))
+            return self.interval(i)
         polygons = tuple(polygon_inside(self._sides(c), self.chart.walls) for c in self.members(i))
         return polygons if self.linear else polygons[0]
+
+    def interval(self, i: int) -> Interval:
+        """Return a region in one dimension."""
+        parts = list(map(self._interval, self.members(i)))
+        return Interval(min(part.low for part in parts), max(part.high for part in parts))
 
     def _interval(self, cell: int) -> Interval:
         return interval_inside([*self._sides(cell), *self.chart.walls.tolist()])

@@ -98,6 +98,17 @@ def with_count(change):
     return mock.patch.object(regions, "count_regions", faulty)
 
 
+def with_network_count(excess):
+    count_regions = regions.count_regions
+
+    def faulty(model, *arguments, **options):
+        true = count_regions(model, *arguments, **options)
+        is_network = isinstance(model, regions.ReluNetwork)
+        return mock.Mock(value=true.value + excess) if is_network else true
+
+    return mock.patch.object(regions, "count_regions", faulty)
+
+
 def touching_pieces_too(machine, true):
     pieces = list(reference.pieces(machine))
 
@@ -156,6 +167,8 @@ FAULTS = {
     "a bound too low": (with_bound(lambda n: n - 1), "layer-lemma chain-lemma small-maxima"),
     "a bound too high": (with_bound(lambda n: 2 * n), "width small-maxima"),
     "a state filled twice": (with_shared_states_filled_twice(), "universal"),
+    "a network's region lost": (with_network_count(-1), "relu-upper relu-lower relu-depth"),
+    "a network's region gained": (with_network_count(1), "relu-upper relu-bypass"),
     "a stale atlas": (with_a_stale_atlas(), "small-maxima open-maxima"),
 }
 
