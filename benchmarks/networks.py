@@ -11,11 +11,11 @@ import warnings
 from pathlib import Path
 
 import numpy as np
-from run import Measurement, _ratio, _seconds, measured
 
 from softdeep import regions
 from softdeep.regions import Box, ReluNetwork
 
+from run import Measurement, _ratio, _seconds, measured
 from tasks import Job
 
 BOX_A = Box([1500, "-0.06", "3.1", 1000, 700], [1800, "0.06", "3.14", 1200, 800])
