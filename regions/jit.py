@@ -4,8 +4,10 @@ Kernels lie in modules named ``*_kernel``. Importing one loads numba, so it is d
 """
 
 import hashlib
+import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -22,6 +24,7 @@ N_THREADS: int = numba.config.NUMBA_NUM_THREADS
 _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False}
 
 _INTERNAL = {**_OPTIONS, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+_ONE_AT_A_TIME = threading.Lock()
 _SOURCES = b"".join(
     path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*_kernel.py"))
 )
@@ -48,14 +51,27 @@ def kernel(function: F) -> F:
         compiled = numba.njit(**_OPTIONS)(function)
 
     def call(*arguments: Any) -> Any:
-        if compiled.overloads:
-            return compiled(*arguments)
-        report_progress(COMPILING, 0.0)
-        compiled.compile(tuple(numba.typeof(argument) for argument in arguments))
-        report_progress(COMPILING, 1.0)
+        nonlocal compiled
+        with _ONE_AT_A_TIME:
+            if not compiled.overloads:
+                report_progress(COMPILING, 0.0)
+                compiled = _loaded(compiled, tuple(map(numba.typeof, arguments)))
+                report_progress(COMPILING, 1.0)
         return compiled(*arguments)
 
     return cast(F, call)
+
+
+def _loaded(cached: Any, signature: tuple[Any, ...]) -> Any:
+    """Compile a kernel, and do without its cache if that is damaged or cannot be written."""
+    # A damaged pickle can raise anything. A fault of the kernel itself is raised again below.
+    with suppress(Exception):
+        cached.compile(signature)
+    if cached.overloads:
+        return cached
+    with suppress(OSError):
+        cached.recompile()  # This empties the cache's index, so the next process mends it.
+    return numba.njit(signature, **_OPTIONS)(cached.py_func)
 
 
 def in_parallel(function: Callable[..., T], jobs: Sequence[tuple[Any, ...]]) -> list[T]:
