@@ -138,8 +138,11 @@ class _Runs:
             self._try(case)
 
         try:
-            with targeted(self.targeting), suppress(_Refuted):
+            with targeted(self.targeting):
                 predicate_holds()
+        except _Refuted:
+            # Not `suppress`: from Python 3.12 on, that also empties the group that Flaky is.
+            pass
         except Flaky:
             raise InputError(
                 "the predicate or the strategy gave different answers on one case", "seed it"
