@@ -415,11 +415,11 @@ def _enumerate(
     x, lengths, others, stale = room.lines[1], room.lines[2], room.lines[3], room.marks[1]
     # A best state's float score is within 4 errors of the best: 2 for the scores, and 2 for its
     # OPEN units. C and A add fewer than 4 more.
-    ceiling = constant + _rounding_of_factor(room) + 8 * 8 * error + room.diagonal[m]
+    slack = _rounding_of_factor(room) + 8 * 8 * error + room.diagonal[m]
     for j in range(m):
-        ceiling += room.diagonal[j]
+        slack += room.diagonal[j]
         sums[j, m], stale[j] = r[j, m], m - 1
-    radius, lengths[m], stale[m] = ceiling - 8 * nodes.scores[k], r[m, m], m - 1
+    radius, lengths[m], stale[m] = constant - 8 * nodes.scores[k] + slack, r[m, m], m - 1
     level, n_ties, visited = m, 0, 0
     if lengths[m] > radius:
         return 0
@@ -448,7 +448,7 @@ def _enumerate(
             level -= 1
         if level == 0:
             n_ties = _record(couplings, nodes, room, k, at, n_ties)
-            radius, visited = ceiling - 8 * nodes.scores[k], visited + m
+            radius, visited = constant - 8 * nodes.scores[k] + slack, visited + m
             if n_ties == MAX_TIES - 1 or nodes.scores[k] > enough:
                 n_ties = _TOO_MANY_TIES
                 break
