@@ -217,11 +217,13 @@ def _polynomial(coefficients: list[str]) -> str:
 def energy(model: str, at: str, as_json: bool) -> None:
     """Print the free energy and its bounds at a visible point.
 
-    MODEL is a file or a built-in, as in 'softdeep count'.
+    MODEL is a file or a built-in, as in 'softdeep count'. With too many coupled units to sum over,
+    only the hard minimum and the mean-field bound are given.
     """
     from softdeep import regions
     from softdeep.cli.arguments import machine_from, point_from
     from softdeep.files import format_number
+    from softdeep.regions.energies import mean_field_from
 
     machine, v = machine_from(model), point_from(at, "--at")
     if len(v) != machine.n_visible:
@@ -229,14 +231,21 @@ def energy(model: str, at: str, as_json: bool) -> None:
             f"--at needs a number for each visible unit, so {machine.n_visible}, got {len(v)}"
         )
     with terminal.showing_progress():
-        bounds, state = regions.free_energy_bounds(machine, v), regions.hard_min_state(machine, v)
-    values = {key: getattr(bounds, key) for key in _LABELS}
-    exact = format_number(regions.energy(machine, v, state)) if machine.exact else None
+        state = regions.hard_min_state(machine, v)
+        least = regions.energy(machine, v, state)
+        try:
+            values = asdict(regions.free_energy_bounds(machine, v))
+        except regions.TooLargeError as error:
+            terminal.note(f"F, its lower bound and E_res are left out: {error.cause}")
+            values = {"mean_field": mean_field_from(machine, v, state), "hard_min": float(least)}
+    exact = format_number(least) if machine.exact else None
     if as_json:
-        finite = {key: x if math.isfinite(x) else None for key, x in values.items()}
-        terminal.print_json(finite | {"hard_min_exact": exact, "state": state.tolist()})
+        finite = {key: x for key, x in values.items() if math.isfinite(x)}
+        terminal.print_json(
+            dict.fromkeys(_LABELS) | finite | {"hard_min_exact": exact, "state": state.tolist()}
+        )
         return
-    texts = {key: f"{x:.12g}" for key, x in values.items()}
+    texts = dict.fromkeys(_LABELS, "not computed") | {key: f"{x:.12g}" for key, x in values.items()}
     if exact is not None:
         texts["hard_min"] += " (exact)" if exact == texts["hard_min"] else f" (exactly {exact})"
     rows = [(label, texts[key]) for key, label in _LABELS.items()]

@@ -94,6 +94,16 @@ def test_energy_prints_the_chain(run):
     assert "exactly -1/3" in run("energy", "gbm:2", "--at", "1/3").out
 
 
+def test_the_energy_command_gives_what_needs_no_sum_and_names_the_rest(tmp_path, run):
+    machine = regions.random_machine(regions.Architecture((2, 40, 40)), rng=0)
+    regions.save(machine, tmp_path / "m.npz")
+    result = run("energy", str(tmp_path / "m.npz"), "--at", "1,2", "--json")
+    assert result["hard_min"] == regions.hard_min_free_energy(machine, [1, 2])
+    assert result["hard_min"] - 80 * 0.7 < result["mean_field"] < result["hard_min"]
+    assert result["free_energy"] is None
+    assert "left out" in run("energy", str(tmp_path / "m.npz"), "--at", "1,2").err
+
+
 def test_verify_reports_verdicts(run):
     (claim,) = run("verify", "thm7", "--examples", "3", "--json")["claims"]
     assert (claim["id"], claim["domain"], claim["verdict"]) == ("thm7", "space", "holds")

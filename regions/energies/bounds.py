@@ -13,9 +13,10 @@ from softdeep.regions.arrays import Batch, to_floats
 from softdeep.regions.display import Tabulated
 from softdeep.regions.energies.enumeration import Enumeration, Part, in_float_range, log_sum_exp
 from softdeep.regions.energies.minimum import Minimiser
+from softdeep.regions.energies.states import energy
 from softdeep.regions.machines import Machine, Quadratic, check_machine
 
-_MAX_SWEEPS = 1000
+_MAX_SWEEPS, _RESTARTS = 1000, 4
 # Stopping early costs only tightness: every product distribution bounds F from above.
 _SETTLED = 1e-10
 
@@ -45,7 +46,7 @@ class FreeEnergyBounds(Tabulated):
 
 
 def free_energy_bounds(
-    machine: Machine, v: Numbers, *, restarts: int = 4, rng: Seed = 0
+    machine: Machine, v: Numbers, *, restarts: int = _RESTARTS, rng: Seed = 0
 ) -> FreeEnergyBounds:
     """Return F, F̂, E_res, the lower bound and the mean-field F_MF of Theorem 2 at `v`.
 
@@ -95,6 +96,16 @@ def free_energy_bounds(
 
     table = batch.map(columns, machine.n_hidden * (len(starts) + 1))
     return FreeEnergyBounds(*(batch.shaped(column) for column in table.T))
+
+
+@np.errstate(all="ignore")
+def mean_field_from(machine: Machine, v: Numbers, state: Array) -> float:
+    """Return the F_MF that is reached from a hidden state at one point. This needs no sum."""
+    enumeration = Enumeration(Quadratic.of(machine), 1, "", done_otherwise=lambda _: True)
+    fields = in_float_range(enumeration.fields(Batch(v, machine.n_visible).rows))
+    starts = generator(0).random((_RESTARTS, machine.n_hidden))
+    gains = [mean_field_gain(part, fields, state[None], starts) for part in enumeration.parts]
+    return float(to_floats(np.array([energy(machine, v, state)]))[0] - np.sum(gains))
 
 
 def _log_ratio(enumeration: Enumeration, part: Part, fields: Array, states: Array) -> Array:
