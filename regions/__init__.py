@@ -29,7 +29,6 @@ from softdeep.regions.counting import (
     Triangle,
     count_chambers,
     count_regions,
-    estimate_regions,
 )
 from softdeep.regions.energies import (
     FreeEnergyBounds,
@@ -44,6 +43,7 @@ from softdeep.regions.energies import (
     log_probability,
     probability,
 )
+from softdeep.regions.estimates import estimate_regions
 from softdeep.regions.extremes import (
     Explanation,
     SearchResult,

@@ -95,6 +95,29 @@ def test_an_estimate_beyond_exact_reach_says_when_it_only_measures_the_sample():
     assert not regions.estimate_regions(machine, segment, samples=300, rng=0).sample_limited
 
 
+def test_an_estimate_over_data_visits_each_distinct_row_once():
+    machine, random = gaussian((12, 8, 8)), np.random.default_rng(0)
+    distinct = np.unique(random.integers(2, size=(400, 12)), axis=0)
+    data = Points(distinct[random.integers(len(distinct), size=5000)])
+    count, estimate = (
+        regions.count_regions(machine, data),
+        regions.estimate_regions(machine, data, rng=0),
+    )
+    assert estimate.samples == len(np.unique(data.rows, axis=0))
+    assert estimate.estimate == estimate.observed == pytest.approx(count.value, rel=0.02)
+    for samples in (50, 300):
+        some = regions.estimate_regions(machine, data, samples=samples, rng=0)
+        assert some.observed < some.estimate <= some.observed + estimate.samples - samples
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_an_estimate_never_passes_a_proven_bound(seed):
+    machine, line = gaussian((30, 20), "rbm"), regions.Line(np.zeros(30), np.ones(30))
+    assert regions.estimate_regions(machine, line, samples=20, rng=seed).estimate <= 21
+    assert regions.estimate_regions(gaussian((2, 9), "rbm"), samples=40, rng=seed).estimate <= 46
+    assert regions.estimate_regions(gaussian((4, 30, 30)), "cube", rng=seed).estimate <= 16
+
+
 @pytest.mark.parametrize("domain", ["space", "cube", regions.Segment([0, 0], [1, 2])])
 def test_a_count_can_be_sent_to_another_process(domain):
     count = regions.count_regions(gaussian((2, 4, 3)), domain)

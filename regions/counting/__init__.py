@@ -14,7 +14,7 @@ from softdeep.regions.counting.domains import (
     domain_text,
     is_finite,
 )
-from softdeep.regions.counting.estimate import RegionEstimate, estimate_regions, sampled_pieces
+from softdeep.regions.counting.estimate import RegionEstimate, sampled_pieces
 from softdeep.regions.counting.geometry import Interval, Polygon
 from softdeep.regions.counting.linear import (
     Empty,

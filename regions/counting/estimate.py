@@ -1,25 +1,17 @@
-"""A sampled figure for machines that are too large to count. Nothing here is exact or a bound."""
+"""Regions found by annealing at random points. Nothing here is exact or a bound."""
 
 import math
 from dataclasses import dataclass
 
 import numpy as np
 
-from softdeep.files import Array, Seed, TooLargeError, generator, report_progress, whole_number
-from softdeep.regions.arrays import layer_slices, to_floats
-from softdeep.regions.counting.domains import (
-    Chart,
-    Domain,
-    Points,
-    Triangle,
-    check_domain,
-    is_finite,
-)
+from softdeep.files import Array, report_progress
+from softdeep.regions.arrays import layer_slices, states_at, to_floats
+from softdeep.regions.counting.domains import Chart, Domain, Points, Triangle, is_finite
 from softdeep.regions.display import Tabulated
 from softdeep.regions.energies import in_float_range
-from softdeep.regions.machines import Machine, Quadratic, check_machine
+from softdeep.regions.machines import Machine, Quadratic
 
-MAX_ENTRIES = 100_000_000
 _SWEEPS = 40
 _POOLINGS = 2
 
@@ -31,8 +23,8 @@ class RegionEstimate(Tabulated):
     Attributes
     ----------
     estimate
-        `observed`, plus Chao's estimate of the regions that the sample missed. Small regions are
-        rarely hit, so it tends to be low.
+        `observed`, plus Chao's estimate of the regions that the sample missed, and never more than
+        a proven upper bound. Small regions are rarely hit, so it tends to be low.
     observed
         The distinct pieces that were the lowest found at some sampled point.
     coverage
@@ -52,40 +44,6 @@ class RegionEstimate(Tabulated):
         return self.coverage < 0.5
 
 
-def estimate_regions(
-    machine: Machine, domain: Domain = "space", *, samples: int = 2000, rng: Seed = None
-) -> RegionEstimate:
-    """Estimate the number of regions from the states that annealing finds at random points.
-
-    Points are uniform on a bounded domain and heavy-tailed on an unbounded one. Annealing can miss
-    the true minimiser, and ties are ignored. Use `count_regions` whenever it finishes.
-
-    Parameters
-    ----------
-    machine, domain
-        As in `count_regions`.
-    samples, rng
-        How many points to draw, and a seed or a Generator for them.
-
-    Returns
-    -------
-    RegionEstimate
-        Neither exact nor a bound.
-
-    Examples
-    --------
-    >>> from softdeep.regions import gbm
-    >>> estimate_regions(gbm(3, rescaled=True), "box", rng=0).estimate
-    8.0
-    """
-    check_machine(machine)
-    check_domain(domain, machine.n_visible)
-    samples, random = whole_number(samples, "samples", least=2), generator(rng)
-    if samples * max(sum(machine.layers), samples // 100) > MAX_ENTRIES:
-        raise TooLargeError(f"{samples:,} samples are too many for this machine", "ask for fewer")
-    return sampled_pieces(machine, domain, samples, random)[0]
-
-
 def sampled_pieces(
     machine: Machine, domain: Domain, samples: int, random: np.random.Generator
 ) -> tuple[RegionEstimate, Array, Array, Array]:
@@ -96,7 +54,10 @@ def sampled_pieces(
     chart = Chart.of(domain, machine.n_visible)
     with np.errstate(all="ignore"):
         score = chart.restrict(Quadratic.of(machine).converted(to_floats))[0]
-        points = _sample(score, domain, chart, samples, random)
+        if is_finite(domain):
+            points, n_points = _distinct_points(domain, chart.dimension, samples, random)
+        else:
+            points, n_points = _sample(score, domain, chart, samples, random), math.inf
         annealer = _Annealer(machine, score, in_float_range(points @ score.slopes.T + score.bias))
         states = annealer.anneal(random)
         for _ in range(_POOLINGS):
@@ -108,19 +69,40 @@ def sampled_pieces(
         seen = states[first]
         slopes = seen @ score.slopes + score.visible_bias
         pieces = -np.column_stack([slopes, seen @ score.bias + _pair_scores(score, seen)])
-    return _extrapolated(machine, domain, sizes), seen, pieces, points[first]
+    return _extrapolated(sizes, n_points, 1 << machine.n_hidden), seen, pieces, points[first]
 
 
-def _extrapolated(machine: Machine, domain: Domain, sizes: Array) -> RegionEstimate:
-    """Return the estimate from the number of points at which each state was the best."""
+def _extrapolated(sizes: Array, n_points: float, n_states: int) -> RegionEstimate:
+    """Return the estimate from the number of points at which each state was the best.
+
+    Chao and Lin's term for sampling without replacement takes it down to what was seen as the
+    sample grows to all `n_points`.
+    """
     samples = int(sizes.sum())
     once, twice = int((sizes == 1).sum()), int((sizes == 2).sum())
-    estimate = len(sizes) + once * (once - 1) / (2 * (twice + 1))
-    n_points = len(domain.rows) if isinstance(domain, Points) else 1 << machine.n_visible
-    if isinstance(domain, Points) and samples == n_points:
-        estimate = len(sizes)
-    most = min(1 << machine.n_hidden, n_points if is_finite(domain) else math.inf)
-    return RegionEstimate(float(min(estimate, most)), len(sizes), 1 - once / samples, samples)
+    seen = samples / n_points
+    missed = (
+        (1 - seen) * once * (once - 1) / (2 * (twice + 1) * (1 - seen) + seen * once)
+        if seen < 1
+        else 0
+    )
+    return RegionEstimate(
+        float(min(len(sizes) + missed, n_states)), len(sizes), 1 - once / samples, samples
+    )
+
+
+def _distinct_points(
+    domain: Domain, dimension: int, size: int, random: np.random.Generator
+) -> tuple[Array, float]:
+    """Return up to `size` distinct points of a finite domain, and how many it has."""
+    if isinstance(domain, Points):
+        rows = to_floats(domain.rows) + 0.0
+        places = list({row.tobytes(): i for i, row in enumerate(rows)}.values())
+        return rows[random.permutation(places)[:size]], len(places)
+    if dimension > 62:
+        return 1.0 * random.integers(2, size=(size, dimension)), math.inf
+    numbers = random.choice(1 << dimension, min(size, 1 << dimension), replace=False)
+    return 1.0 * states_at(dimension, numbers), 1 << dimension
 
 
 def _pair_scores(score: Quadratic, states: Array) -> Array:
@@ -132,10 +114,6 @@ def _sample(
     score: Quadratic, domain: Domain, chart: Chart, size: int, random: np.random.Generator
 ) -> Array:
     shape = size, chart.dimension
-    if isinstance(domain, Points):
-        return to_floats(domain.rows[random.permutation(len(domain.rows))[:size]])
-    if domain == "cube":
-        return 1.0 * random.integers(2, size=shape)
     if chart.bounds:
         low, high = to_floats(np.array(chart.bounds, dtype=object)).T
         x = np.asarray(low + (high - low) * random.random(shape))
