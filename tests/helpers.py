@@ -99,6 +99,7 @@ def compiled(wanted=True):
     limit = 0 if wanted else 10**9
     with (
         mock.patch.object(tree, "_FEW_UNITS", limit),
+        mock.patch.object(tree, "_FEW_UNDECIDED", 0),
         mock.patch.object(line, "_FEW_LINES", limit),
     ):
         yield

@@ -16,6 +16,8 @@ from softdeep.regions.arrays import binary_states
 from softdeep.regions.counting.problem import Problem
 
 LIMB_BITS = 32
+# Covers all that a sum of products can lose to underflow.
+UNDERFLOW = 1e-300
 _MASK = (1 << LIMB_BITS) - 1
 _CHUNK_ENTRIES = 1 << 17
 
@@ -47,27 +49,31 @@ def join(limbs: Array) -> Array:
 
 
 @np.errstate(over="ignore")
-def rounded(limbs: Array) -> Array:
-    """Return floats, with at most one rounding a limb."""
-    total = limbs[..., -1].astype(np.float64)
+def rounded(limbs: Array, unit: float) -> Array:
+    """Return the numbers times `unit`, a power of 2, as floats with at most one rounding a limb."""
+    total = limbs[..., -1] * unit
     for k in range(limbs.shape[-1] - 2, -1, -1):
-        total = total * 2.0**LIMB_BITS + limbs[..., k]
-    return total
+        total = total * 2.0**LIMB_BITS + limbs[..., k] * unit
+    return np.asarray(total)
 
 
 @dataclass(frozen=True)
 class Pieces:
-    """Scores slope·x + intercept in limbs, with shapes (count, d, k) and (count, k′)."""
+    """Scores slope·x + intercept in limbs, with shapes (count, d, k) and (count, k′).
+
+    As floats they are multiplied by `unit`.
+    """
 
     slopes: Array
     intercepts: Array
+    unit: float
 
     @classmethod
     def of(cls, problem: Problem, states: Array) -> "Pieces":
         """Return the piece of each row of `states`."""
         slopes, bias, pairs = _in_limbs(problem)
         n, coupled = problem.n_units, problem.score.coupled
-        pieces = cls._empty(len(states), slopes, bias)
+        pieces = cls._empty(len(states), problem)
         step = _CHUNK_ENTRIES // (n + 1) + 1
         for start in range(0, len(states), step):
             rows = slice(start, start + step)
@@ -81,12 +87,12 @@ class Pieces:
     @classmethod
     def of_every_state(cls, problem: Problem) -> "Pieces":
         """Return the pieces of all states, in lexicographic order, without listing the states."""
-        slopes, bias, pairs = _in_limbs(problem)
+        _, _, pairs = _in_limbs(problem)
         n, half, coupled = problem.n_units, problem.n_units // 2, problem.score.coupled
         high = np.pad(binary_states(half), ((0, 0), (0, n - half)))
         low = np.pad(binary_states(n - half), ((0, 0), (half, 0)))
         first, second = cls.of(problem, high), cls.of(problem, low)
-        pieces = cls._empty(1 << n, slopes, bias)
+        pieces = cls._empty(1 << n, problem)
         low_inputs = low[:, coupled] @ pairs
         for i, state in enumerate(high):
             rows = slice(i * len(low), (i + 1) * len(low))
@@ -96,8 +102,9 @@ class Pieces:
         return pieces._normalised()
 
     @classmethod
-    def _empty(cls, count: int, slopes: Array, bias: Array) -> "Pieces":
-        return cls(*(np.empty((count, *array.shape[1:]), np.int64) for array in (slopes, bias)))
+    def _empty(cls, count: int, problem: Problem) -> "Pieces":
+        slopes, bias = (np.empty((count, *a.shape[1:]), np.int64) for a in _in_limbs(problem)[:2])
+        return cls(slopes, bias, 2.0**-problem.shift)
 
     def _normalised(self) -> "Pieces":
         normalise(self.slopes)
@@ -109,7 +116,7 @@ class Pieces:
 
     def take(self, indices: Array) -> "Pieces":
         """Return the pieces at `indices`."""
-        return Pieces(self.slopes[indices], self.intercepts[indices])
+        return Pieces(self.slopes[indices], self.intercepts[indices], self.unit)
 
     def exact(self, indices: Array | list[int]) -> Array:
         """Return rows (slope, intercept) of Python ints."""
@@ -119,7 +126,9 @@ class Pieces:
     @cached_property
     def floats(self) -> Array:
         """Rows (slope, intercept), rounded."""
-        return np.column_stack([rounded(self.slopes), rounded(self.intercepts)])
+        return np.column_stack(
+            [rounded(part, self.unit) for part in (self.slopes, self.intercepts)]
+        )
 
     @cached_property
     def largest(self) -> Array:
@@ -137,6 +146,7 @@ class Pieces:
             scores = self.floats @ x
             roundings = len(x) + 2 + self.slopes.shape[-1] + self.intercepts.shape[-1]
             error = roundings * np.finfo(np.float64).eps * (self.largest @ (abs(x) + 1e-280))
+            error += UNDERFLOW
             scores[excluding] = -np.inf
             # Written so that a NaN, from overflow, keeps every piece in the running.
             near = np.flatnonzero(~(scores < scores.max() - 2 * error))
@@ -160,6 +170,26 @@ class Pieces:
             is_first = np.append(True, (keys[members[1:]] != keys[members[:-1]]).any(axis=1))
             leader[members] = members[is_first][np.cumsum(is_first) - 1]
         return leader
+
+
+def flip_constants(problem: Problem, nodes: Array) -> Array:
+    """Return the constants of `Problem.flip_rows` for each node and unit, as unnormalised limbs."""
+    (_, bias, _), coupled = _in_limbs(problem), problem.score.coupled
+    is_on = (nodes == 1)[..., None]
+    constants = np.where(is_on, bias, -bias)
+    constants[..., 0] += ~problem.sloped & (nodes == 0)
+    on, may_be_on = 1.0 * (nodes[:, coupled] == 1), 1.0 * (nodes[:, coupled] > 0)
+    most = np.tensordot(np.hstack([may_be_on, -on]), _couplings_by_sign(problem), 1)
+    least = np.tensordot(np.hstack([on, -may_be_on]), _couplings_by_sign(problem), 1)
+    constants[:, coupled] += np.where(is_on[:, coupled], most, -least)
+    return constants.astype(np.int64)
+
+
+@lru_cache(maxsize=1)
+def _couplings_by_sign(problem: Problem) -> Array:
+    """Return the positive couplings, and below them the sizes of the negative ones."""
+    both = np.vstack([problem.score.couplings, -problem.score.couplings])
+    return split(np.maximum(both, 0), _limb_counts(problem)[1])
 
 
 def bytes_per_piece(problem: Problem) -> int:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
 from typing import Protocol
@@ -10,13 +10,14 @@ from typing import Protocol
 import numpy as np
 
 from softdeep.files import Array
-from softdeep.regions.arrays import by_rows, to_integers
+from softdeep.regions.arrays import by_rows, quotients, to_integers
 from softdeep.regions.counting.linear import primitive
 from softdeep.regions.machines import Quadratic, components
 
+# Longer integers would overflow a float when they are added up.
+FLOAT_BITS = 900
+
 Point = list[Fraction]
-
-
 Bounds = tuple[tuple[Fraction, Fraction], ...]
 
 
@@ -78,9 +79,45 @@ class Problem:
         arrays = self.slopes, self.bias, self.score.couplings, self.walls
         return max(int(abs(array).max(initial=0)) for array in arrays).bit_length()
 
+    @property
+    def shift(self) -> int:
+        """Floats stand for the numbers times 2^−shift, so that their sums do not overflow."""
+        return min(max(self.bits - FLOAT_BITS, 0), FLOAT_BITS)
+
+    def floats(self, integers: Array) -> Array:
+        """Return some of the problem's numbers as such floats."""
+        scaled = quotients(integers, 1 << self.shift) if self.shift else integers
+        return np.ascontiguousarray(scaled, np.float64)
+
+    def words(self) -> tuple[int, int]:
+        """Return how many 64-bit words hold a minor of the slopes, and a product of two.
+
+        The rows may be differences of pieces. The second length also holds such a row at a vertex.
+        """
+        rows = np.vstack([abs(self.slopes).sum(axis=0), abs(self.walls[:, :-1])])
+        constant = (
+            abs(self.bias).sum() + abs(self.score.couplings).sum() + abs(self.walls).sum() + 1
+        )
+        # A determinant is at most the product of its columns' 1-norms.
+        order = self.dimension + 2
+        minor = math.prod(order * (max(column) + 1) for column in rows.T) * order
+        product = 2 * minor * max(minor, order * constant)
+        return minor.bit_length() // 64 + 1, max(product.bit_length() // 64 + 1, 2)
+
     def limits(self, axis: int) -> tuple[Fraction | None, Fraction | None]:
         """Return the least and the greatest value of a coordinate, or None where there is none."""
         return self.bounds[axis] if self.bounds else (None, None)
+
+    def in_unit_box(self) -> tuple[Quadratic, Array, Array, int]:
+        """Return the score, times `scale`, in coordinates u that run from −1 to 1 in the box.
+
+        With it come `centre`, `half` and `scale`, such that x = (centre + half × u) / scale.
+        """
+        (low, high), scale = to_integers(np.array(self.bounds, object).reshape(-1, 2).T)
+        centre, half, scale, score = high + low, high - low, 2 * scale, self.score
+        bias, couplings = score.slopes @ centre + scale * score.bias, scale * score.couplings
+        score = replace(score, slopes=score.slopes * half, bias=bias, couplings=couplings)
+        return score, centre, half, scale
 
     def flip_rows(self, fixed: Array) -> list[list[int]]:
         """Return the walls, then a row for each of the first units, whose values are `fixed`.
@@ -140,14 +177,19 @@ class Problem:
         divisors = np.array([math.gcd(*column) or 1 for column in self.slopes.T], dtype=object)
         slopes = by_rows(np.floor_divide, self.slopes, divisors)
         lengths = [int(abs(column).max(initial=0)).bit_length() for column in slopes.T]
-        factors = np.array([1 << max(0, max(lengths) - n - 2) for n in lengths], dtype=object)
-        steps = [Fraction(f * divisor, g) for f, g in zip(factors, divisors, strict=True)]
+        constant = max(abs(score.bias).max(initial=0), abs(score.couplings).max(initial=0))
+        # Distances, which are constants over slopes, must stay well within the range of floats.
+        size, gap = int(constant // divisor).bit_length(), FLOAT_BITS // 4
+        longest = max([*lengths, size - gap])
+        factors = np.array([1 << max(0, longest - n - 2) for n in lengths], dtype=object)
+        lift = 1 << max(0, longest - gap - size)
+        steps = [Fraction(f * divisor, g * lift) for f, g in zip(factors, divisors, strict=True)]
         bounds = tuple((a / s, b / s) for (a, b), s in zip(self.bounds, steps, strict=False))
         cuts = (to_integers(np.array(cut, object) * [*steps, 1])[0] for cut in self.cuts)
         slopes = by_rows(np.multiply, slopes, factors)
-        couplings = by_rows(np.floor_divide, score.couplings, divisor)
+        couplings = by_rows(np.floor_divide, score.couplings, divisor) * lift
         score = Quadratic(
-            score.visible_bias, slopes, score.bias // divisor, score.coupled, couplings
+            score.visible_bias, slopes, score.bias // divisor * lift, score.coupled, couplings
         )
         return Problem(score, bounds, tuple(tuple(primitive(c.tolist())) for c in cuts)), steps
 

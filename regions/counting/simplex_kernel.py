@@ -15,18 +15,22 @@ from typing import NamedTuple
 import numpy as np
 
 from softdeep.files import Array
+from softdeep.regions.counting.pieces import UNDERFLOW
 from softdeep.regions.jit import helper
 
 INSIDE, EMPTY, STUCK = 0, 1, 2
 # Besides rows, a basis may hold the cap, and placeholders x_j = 0 that leave at the first chance.
 FREE, CAP = -1, -2
 EPS = float(np.finfo(np.float64).eps)
-# One rounding for each of up to 29 limbs.
+# A number that is put together from limbs is rounded at most three times to any effect.
 ROW_ERROR = 16 * EPS
 
 
 class Program(NamedTuple):
-    """Rows (a, c), the reciprocal of each |a|, a label for each, and room to work."""
+    """Rows (a, c), the reciprocal of each |a|, a label for each, and room to work.
+
+    Unless they are `whole`, the rows are integers times a power of 2, and count as rounded.
+    """
 
     rows: Array
     scales: Array
@@ -36,16 +40,18 @@ class Program(NamedTuple):
     support: Array
     columns: Array
     cap: float
+    whole: bool
 
 
-def new_program(walls: Array, capacity: int, cap: float) -> Program:
+def new_program(walls: Array, capacity: int, cap: float, *, whole: bool = True) -> Program:
     """Return a program that begins with the rows `walls`, and has room for `capacity` more."""
     n_rows, size = len(walls) + capacity, walls.shape[1]
     rows, scales = np.zeros((n_rows, size)), np.zeros(n_rows)
     rows[: len(walls)] = walls
     scales[: len(walls)] = 1 / np.hypot.reduce(abs(walls[:, :-1]), axis=1, initial=0)
     indices = np.zeros(size, np.int64), np.zeros(size, np.int64)
-    return Program(rows, scales, np.arange(n_rows), np.zeros(size), np.zeros(size), *indices, cap)
+    work = np.zeros(size), np.zeros(size)
+    return Program(rows, scales, np.arange(n_rows), *work, *indices, cap, whole)
 
 
 def new_bases(count: int, size: int) -> tuple[Array, Array]:
@@ -161,7 +167,7 @@ def prove_empty(lp: Program, edges: Array, basis: Array) -> int:
     lp.columns[n_columns] = d
     if k == n_columns + 1 and _by_enclosure(lp, edges, basis, k):
         return k
-    return k if _by_integers(lp, edges, basis, k) else 0
+    return k if lp.whole and _by_integers(lp, edges, basis, k) else 0
 
 
 @helper
@@ -206,6 +212,7 @@ def _by_enclosure(lp: Program, edges: Array, basis: Array, k: int) -> bool:
             return False
         constant = lp.rows[basis[r], d] * lp.scales[basis[r]]
         total += y * constant + (error + gamma * y) * abs(constant)
+        total += UNDERFLOW * (lp.rows[basis[r], d] != 0)
     return total <= 0.0 and total > -np.inf
 
 

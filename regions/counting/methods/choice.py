@@ -8,7 +8,7 @@ from softdeep.files import Array, TooLargeError, approximately
 from softdeep.regions.arrays import integer_product
 from softdeep.regions.budget import Budget
 from softdeep.regions.counting.linear import distinct_hyperplanes, most_chambers
-from softdeep.regions.counting.methods import probing
+from softdeep.regions.counting.methods import probing, zonotope
 from softdeep.regions.counting.methods.arrangement import whitney_numbers
 from softdeep.regions.counting.methods.branch import count_by_branching
 from softdeep.regions.counting.methods.independent import count_if_independent
@@ -16,7 +16,7 @@ from softdeep.regions.counting.methods.line import count_on_line
 from softdeep.regions.counting.methods.points import lowest_pieces
 from softdeep.regions.counting.problem import PartCount, Problem, Regions
 from softdeep.regions.energies import MAX_SEARCHED_UNITS
-from softdeep.regions.machines import split_unconnected
+from softdeep.regions.machines import Quadratic, split_unconnected
 
 # With fewer coupled units, there are too few states for probing to pay.
 _PROBE_FROM = 14
@@ -64,6 +64,8 @@ def _list(problem: Problem, budget: Budget) -> PartCount:
     Neither cost is known beforehand. So the two take turns, with ever more work allowed: the
     search over states runs only if its forecast fits, and probing goes on where it left off.
     """
+    if zonotope.suits(problem):
+        return zonotope.count_in_zonotope(problem, budget)
     by_states = count_on_line if problem.dimension == 1 else count_by_branching
     fits = problem.dimension <= probing.MAX_DIMENSION and problem.n_units <= MAX_SEARCHED_UNITS
     if not fits or len(problem.score.coupled) < _PROBE_FROM:
@@ -105,10 +107,8 @@ def sampled_lower_bound(problem: Problem) -> int:
     size = min(20_000, _SAMPLE_TERMS // problem.slopes.size + 2)
     seen = 1
     with suppress(TooLargeError):
-        points = _inner_points(problem, size, random)
-        seen = len(
-            lowest_pieces(problem.score, [points], len(points), Budget(_SAMPLE_SECONDS)).alone
-        )
+        score, points = _inner_points(problem, size, random)
+        seen = len(lowest_pieces(score, [points], len(points), Budget(_SAMPLE_SECONDS)).alone)
     if problem.bounds:
         return seen
     # Far enough along a ray, each sloped unit follows the sign of its slope, and different signs
@@ -119,18 +119,19 @@ def sampled_lower_bound(problem: Problem) -> int:
     return max(seen, 1 << problem.dimension, len(np.unique(np.vstack([signs, ~signs]), axis=0)))
 
 
-def _inner_points(problem: Problem, size: int, random: np.random.Generator) -> Array:
-    """Return random points strictly between the walls."""
+def _inner_points(
+    problem: Problem, size: int, random: np.random.Generator
+) -> tuple[Quadratic, Array]:
+    """Return the score in some coordinates, and random points strictly between the walls."""
     shape = (size, problem.dimension)
     if not problem.bounds:
         reach = abs(problem.bias).sum() + abs(problem.score.couplings).sum() + 1
         scale = np.array(reach, object) // abs(problem.slopes).sum() + 1
         spread = np.nan_to_num(approximately(np.array(scale, object)), nan=1e300).clip(max=1e300)
-        return np.asarray(
-            random.normal(size=shape) * spread * 10 ** random.uniform(-1, 1, (size, 1))
-        )
-    low, high = np.array(problem.bounds, dtype=object).T
-    points: Array = low + (high - low) / (1 << 20) * random.integers(1, 1 << 20, shape)
-    for cut in problem.cuts:
-        points = points[points @ np.array(cut[:-1], object) + cut[-1] > 0]
-    return points
+        spreads = spread * 10 ** random.uniform(-1, 1, (size, 1))
+        return problem.score, random.normal(size=shape) * spreads
+    (score, centre, half, scale), grid = problem.in_unit_box(), 1 << 20
+    steps = random.integers(1 - grid, grid, shape)
+    for *slope, constant in problem.cuts:
+        steps = steps[steps @ (half * slope) + grid * (centre @ slope + constant * scale) > 0]
+    return score, steps / grid

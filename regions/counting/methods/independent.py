@@ -9,20 +9,20 @@ from fractions import Fraction
 import numpy as np
 
 from softdeep.files import Array
-from softdeep.regions.arrays import integer_product, to_integers
+from softdeep.regions.arrays import integer_product, quotients, to_integers
 from softdeep.regions.counting import linear
 from softdeep.regions.counting.problem import PartCount, Point, Problem
 from softdeep.regions.energies import Minimiser
 
-# In a box the test inverts a matrix of this order exactly.
-_MAX_UNITS_IN_BOX = 64
+# In a box the test multiplies matrices with this many entries exactly, and cannot be stopped.
+_MAX_WEIGHTS_IN_BOX = 200_000
 
 
 @dataclass(frozen=True)
 class SignPatterns:
     """A region for each choice of the `sloped` units; an input of `reach` outweighs the others.
 
-    In a box, ``(origin + inputs @ directions) / denominator`` is a point with those inputs.
+    In a box, ``(origin + inputs @ directions) / denominator`` has nearly those inputs.
     """
 
     problem: Problem
@@ -62,30 +62,40 @@ def count_if_independent(problem: Problem) -> PartCount | None:
     if len(sloped) > problem.dimension or (len(sloped) and len(problem.cuts)):
         return None
     reach = abs(problem.score.between(sloped, problem.score.coupled)).sum(axis=1) + 1
-    to_point = _least_squares(problem, sloped, reach) if problem.bounds else None
+    to_point = None
     if problem.cuts:
         inside = linear.interior_point(problem.walls.tolist(), problem.dimension)
         assert not isinstance(inside, linear.Empty)
         to_point = np.array(inside[:-1], object), problem.slopes[:0], inside[-1]
-    if problem.bounds and to_point is None:
-        return None
+    elif problem.bounds:
+        is_small = len(sloped) * problem.dimension <= _MAX_WEIGHTS_IN_BOX
+        if not is_small or (found := _least_squares(problem, sloped, reach)) is None:
+            return None
+        reach, to_point = found
     method, count = "independent visible weights" if len(sloped) else "constant", 1 << len(sloped)
     return PartCount(count, count, method, SignPatterns(problem, sloped, reach, to_point))
 
 
+@np.errstate(all="ignore")
 def _least_squares(
     problem: Problem, sloped: Array, reach: Array
-) -> tuple[Array, Array, int] | None:
-    """Move from the centre by least squares, if that stays inside for all inputs within `reach`."""
-    slopes = problem.slopes[sloped]
-    if len(slopes) > _MAX_UNITS_IN_BOX or len(linear.pivot_columns(slopes)) < len(slopes):
+) -> tuple[Array, tuple[Array, Array, int]] | None:
+    """Move from the centre by least squares, if that stays inside for all inputs within `reach`.
+
+    The pseudo-inverse is rounded. So it aims at a slightly larger reach, which is returned too.
+    """
+    score, centre, half, scale = problem.in_unit_box()
+    matrix, offset = score.slopes[sloped], score.bias[sloped]
+    unit = int(abs(matrix).max(initial=1))
+    rough = np.linalg.pinv(quotients(matrix, unit)).T
+    if not (quotients(abs(offset) + scale * reach, unit) @ abs(rough) < 2).all():
         return None
-    low, high = np.array(problem.bounds, object).T
-    # The box is (centre + half × u) / scale for |u| < 1, and scale × input = matrix u + offset.
-    (centre, half), scale = to_integers(np.array([high + low, high - low]) / 2)
-    matrix, offset = slopes * half, slopes @ centre + scale * problem.bias[sloped]
-    inverse, denominator = linear.solve(integer_product(matrix, matrix.T), matrix)
-    shift = offset @ inverse
-    if (abs(shift) + scale * reach @ abs(inverse) >= denominator).any():
+    inverse, denominator = to_integers(np.rint(rough * 2.0**40))[0], unit << 40
+    errors = integer_product(inverse, matrix.T) - np.eye(len(sloped), dtype=object) * denominator
+    spare = (abs(offset) // scale + reach).max(initial=0) // 2**20 + 1
+    aims, shift = scale * (reach + spare), offset @ inverse
+    is_near = ((abs(offset) + aims) @ abs(errors) <= scale * spare * denominator).all()
+    if not is_near or (abs(shift) + aims @ abs(inverse) >= denominator).any():
         return None
-    return centre * denominator - half * shift, inverse * (half * scale), scale * denominator
+    origin = centre * denominator - half * shift
+    return reach + spare, (origin, inverse * (half * scale), scale * denominator)

@@ -16,7 +16,7 @@ FEASIBLE, PRUNED, UNDECIDED, UNVISITED = range(4)
 
 
 class Nodes(NamedTuple):
-    """Nodes, the kind of each, and for pruned ones the labels of their proofs' rows, if kept."""
+    """Nodes, the kind of each, and the labels of the rows that prune it or, if undecided, may."""
 
     nodes: Array
     kinds: Array

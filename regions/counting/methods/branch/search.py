@@ -1,7 +1,7 @@
 """Both steps together: as a count, or as proofs that there is no further region."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -10,6 +10,7 @@ from softdeep.files import Array
 from softdeep.regions.budget import Budget
 from softdeep.regions.counting.linear import kernel_vector, pivot_columns, primitive
 from softdeep.regions.counting.methods.branch import tree
+from softdeep.regions.counting.methods.branch.coordinates import Moved, well_conditioned
 from softdeep.regions.counting.methods.branch.nodes import FEASIBLE, OPEN, PRUNED, Nodes
 from softdeep.regions.counting.methods.branch.tree import Candidates, Tree
 from softdeep.regions.counting.methods.branch.witnesses import Witnessed, decide
@@ -69,7 +70,11 @@ def count_by_branching(
 ) -> PartCount:
     """Count the regions of any problem."""
     tree.check_searchable(problem.n_units, problem.dimension)
-    return _search(problem, tree.unit_order(problem), budget, max_work, 0)[0]
+    moved, frame = (tree.wants_kernels(problem) and well_conditioned(problem)) or (problem, None)
+    count = _search(moved, tree.unit_order(problem), budget, max_work, 0)[0]
+    if frame is None or count.regions is None:
+        return count
+    return replace(count, regions=Moved(count.regions, frame))
 
 
 def refute_the_rest(
@@ -91,7 +96,7 @@ def _search(
 ) -> tuple[PartCount, Any]:
     """Return the count and, if `max_proofs` allows any, the last three fields of Refutations."""
     ordered, restore = problem.select(order, np.arange(problem.dimension)), np.argsort(order)
-    is_planar = problem.dimension == 2 and not problem.bounds and not len(problem.score.coupled)
+    is_planar = problem.dimension == 2 and not len(problem.walls) + len(problem.score.coupled)
     if is_planar and not max_proofs:
         candidates = Candidates(tree.states_in_plane(ordered), np.zeros((0, problem.n_units)))
     else:

@@ -26,10 +26,12 @@ from softdeep.regions.counting.methods.branch.nodes import (
     lexicographic_order,
 )
 from softdeep.regions.counting.pieces import bytes_per_piece
-from softdeep.regions.counting.problem import Problem
+from softdeep.regions.counting.problem import FLOAT_BITS, Problem
 
 if TYPE_CHECKING:
+    from softdeep.regions.counting.methods.branch.exact_kernel import ExactWorker
     from softdeep.regions.counting.methods.branch.tree_kernel import TreeWorker
+
 MAX_UNITS = 1_000
 MAX_DIMENSION = 100
 # Tens of minutes, and about 4 GB. A node's work and a candidate's size are counted in units.
@@ -37,20 +39,30 @@ MAX_WORK = 5e11
 MAX_CANDIDATE_BYTES = 4e9
 # Up to so many units, Python finishes before numba has loaded.
 _FEW_UNITS = 6
-# Longer integers would overflow a float when they are added up.
-_FLOAT_BITS = 900
-_SLOWDOWN = 1000
+# The same for the nodes that floats leave undecided; and the longest numbers for that kernel.
+_FEW_UNDECIDED, _MOST_WORDS = 40, 150
+# Of a node in Python, and of one in that kernel, against one in floats.
+_SLOWDOWN, _SLOWDOWN_IN_WORDS = 1000, 100
 _FORECAST_FROM = 1e8
 
 
 def wants_kernels(problem: Problem) -> bool:
     """Return whether the compiled search can take `problem`, and is worth loading for it."""
-    return problem.n_units > _FEW_UNITS and problem.bits <= _FLOAT_BITS
+    return problem.n_units > _FEW_UNITS and problem.bits <= 2 * FLOAT_BITS
+
+
+def exact_steps(problem: Problem, n_undecided: int) -> int:
+    """Return how many nodes the kernel for long integers takes at once; 0 if it is not worth it."""
+    if not wants_kernels(problem) or n_undecided <= _FEW_UNDECIDED:
+        return 0
+    d, (_, width) = problem.dimension, problem.words()
+    work = (d + 2) ** 2 * width * (problem.n_units + d * width)
+    return int(2e7 / work) if width <= _MOST_WORDS else 0
 
 
 def unit_order(problem: Problem) -> Array:
     """Return an order that lets the search prune early."""
-    shift = max(0, problem.bits - _FLOAT_BITS // 2)
+    shift = max(0, problem.bits - FLOAT_BITS // 2)
     couplings = abs((problem.couplings >> shift).astype(np.float64))
     return np.argsort(-couplings.sum(axis=1), kind="stable")
 
@@ -75,12 +87,14 @@ class Tree:
 
     def __init__(self, problem: Problem, *, keep_pruned: int = 0) -> None:
         self._problem, self._keep_pruned = problem, keep_pruned
-        self._width = problem.dimension + 1 if keep_pruned else 0
+        self._width = problem.dimension + 1
         self._root = np.full((1, problem.n_units), OPEN, np.uint8)
         self._compiled = wants_kernels(problem)
         n, d = problem.n_units, problem.dimension
         self._node_work = (n * (d + 4) / 8 + d**3 / 16 + 1) * (1 if self._compiled else _SLOWDOWN)
         self._workers: list[TreeWorker] = []
+        self._exact_worker: ExactWorker | None = None
+        self._n_undecided = 0
 
     def candidates(self, budget: Budget, max_work: float | None = None) -> Candidates:
         """Search the whole tree, or as much of it as `budget` allows.
@@ -112,7 +126,7 @@ class Tree:
                 raise TooLargeError(
                     f"over {count:,} states are stable under single flips, too many to hold"
                 )
-            if len(pending) and spent > forecast_at:
+            if len(pending) and spent + self._exact_work > forecast_at:
                 forecast_at = math.inf
                 self._refuse_past(max_work or MAX_WORK, budget)
             report_progress("searching states", 1 - float((0.5 ** depths(pending)).sum()))
@@ -120,6 +134,10 @@ class Tree:
         if not len(pending):
             states = states[lexicographic_order(states)]
         return Candidates(states, pending, pruned)
+
+    @property
+    def _exact_work(self) -> float:
+        return self._n_undecided * self._node_work * _SLOWDOWN_IN_WORDS
 
     @cached_property
     def _max_candidates(self) -> int:
@@ -129,7 +147,7 @@ class Tree:
         )
 
     def _advance(self, nodes: Array, stop_depth: int, effort: int, budget: Budget) -> Nodes:
-        """Search below `nodes` for a while. No node is left DOUBTFUL."""
+        """Search below `nodes` for a while. No node is left UNDECIDED."""
         nodes = nodes[np.argsort(-depths(nodes), kind="stable")]
         if self._compiled:
             reached = self._run_kernel(nodes, stop_depth, effort)
@@ -137,7 +155,9 @@ class Tree:
             reached = Nodes.of(nodes, UNVISITED, self._width)
             reached.kinds[:effort] = UNDECIDED
         doubtful = np.flatnonzero(reached.kinds == UNDECIDED)
-        for i in doubtful.tolist():
+        if self._compiled and len(doubtful):
+            self._decide_in_words(reached, doubtful, budget)
+        for i in np.flatnonzero(reached.kinds == UNDECIDED).tolist():
             reached.kinds[i] = UNVISITED if budget.spent else self._decide(reached, i)
         inner = doubtful[reached.kinds[doubtful] == FEASIBLE]
         inner = inner[depths(reached.nodes[inner]) < stop_depth]
@@ -145,6 +165,17 @@ class Tree:
             return reached
         rest = Nodes(*(np.delete(array, inner, axis=0) for array in reached))
         return Nodes.join([rest, Nodes.of(children(reached.nodes[inner]), UNVISITED, self._width)])
+
+    def _decide_in_words(self, reached: Nodes, which: Array, budget: Budget) -> None:
+        self._n_undecided += len(which)
+        if step := exact_steps(self._problem, self._n_undecided):
+            from softdeep.regions.counting.methods.branch.exact_kernel import ExactWorker
+
+            self._exact_worker = self._exact_worker or ExactWorker(self._problem)
+            for some in np.split(which, range(step, len(which), step)):
+                if not budget.spent:
+                    found = self._exact_worker.decide(reached.nodes[some], reached.supports[some])
+                    reached.kinds[some], _, reached.supports[some] = found
 
     def _decide(self, reached: Nodes, i: int) -> int:
         rows = self._problem.flip_rows(reached.nodes[i][reached.nodes[i] != OPEN])
@@ -174,7 +205,9 @@ class Tree:
             n_nodes += 2 * weight * len(level)
             if not len(level) or budget.spent or n_nodes * self._node_work > max_work:
                 break
+            before = self._exact_work
             reached = self._advance(children(level), depth, 2 * sample_size, budget)
+            n_nodes += weight * (self._exact_work - before) / self._node_work
             level = reached.nodes[reached.kinds == FEASIBLE]
             if len(level) > sample_size:
                 weight *= len(level) / sample_size

@@ -46,15 +46,15 @@ class Units(NamedTuple):
     coupled: Array
 
 
+@np.errstate(over="ignore")
 def float_units(problem: Problem) -> tuple[Units, float]:
     """Return the units of `problem`, and a typical distance to cap the programs' depth with."""
-    slopes = np.ascontiguousarray(problem.slopes, dtype=np.float64)
-    couplings = np.ascontiguousarray(problem.couplings, dtype=np.float64)
-    bias = problem.bias.astype(np.float64)
+    slopes, couplings, bias = map(problem.floats, (problem.slopes, problem.couplings, problem.bias))
     norms = np.hypot.reduce(abs(slopes), axis=1, initial=0)
     sloped = norms > 0
     reach = abs(bias) + abs(couplings).sum(axis=1)
-    margins = np.where(reach < 2.0**51, 0, np.ceil(2 * (len(bias) + 4) * EPS * reach))
+    is_exact = (reach < 2.0**51) & (problem.shift == 0)
+    margins = np.where(is_exact, 0, np.ceil(2 * (len(bias) + 4) * EPS * reach))
     # A unit without a slope is off on a tie, and in integers −c ≥ 0 is −c + 1 > 0.
     offsets = np.array([-bias + ~sloped, bias]) + margins
     rows_before = len(problem.walls) + np.concatenate([[0], np.cumsum(sloped)])
@@ -62,7 +62,9 @@ def float_units(problem: Problem) -> tuple[Units, float]:
     distances = (reach * scales)[sloped & (reach > 0)]
     cap = float(np.sort(distances)[len(distances) // 2]) if len(distances) else 1.0
     coupled = np.asarray(couplings.any(axis=1))
-    return Units(slopes, scales, couplings, offsets, rows_before, coupled), cap
+    return Units(slopes, scales, couplings, offsets, rows_before, coupled), min(
+        max(cap, 1e-290), 1e290
+    )
 
 
 @helper
@@ -97,6 +99,7 @@ class Stack(NamedTuple):
     edges: Array
     bases: Array
     support: Array
+    keep_pruned: bool
 
 
 class TreeWorker:
@@ -105,17 +108,17 @@ class TreeWorker:
     def __init__(self, problem: Problem, *, keep_pruned: bool) -> None:
         n, size = problem.n_units, problem.dimension + 1
         self._units, cap = float_units(problem)
-        self._program = new_program(problem.walls.astype(np.float64), n, cap)
+        self._program = new_program(problem.floats(problem.walls), n, cap, whole=not problem.shift)
         best = np.zeros((n + 1, 2, n))
         gains = [np.maximum(sign * self._units.couplings, 0).sum(axis=1) for sign in (-1, 1)]
         best[0] = self._units.offsets + gains
         path, support = np.zeros(n, np.uint8), np.zeros(size, np.int64)
-        self._stack = Stack(path, best, *new_bases(n + 1, size), support)
+        self._stack = Stack(path, best, *new_bases(n + 1, size), support, keep_pruned)
         capacity = 4 * n + (1 << 22) // (n + 8 * size)
         self._out = Nodes(
             np.empty((capacity, n), np.uint8),
             np.empty(capacity, np.uint8),
-            np.empty((capacity, size if keep_pruned else 0), np.int64),
+            np.empty((capacity, size), np.int64),
         )
 
     def __call__(self, nodes: Array, stop_depth: int, effort: int) -> Nodes:
@@ -156,7 +159,7 @@ def search_below(
             if kind == FEASIBLE and depth < stop_depth:
                 path[depth] = 0
             else:
-                if kind != PRUNED or out.supports.shape[1]:
+                if kind != PRUNED or stack.keep_pruned:
                     _record(stack, depth, kind, out, count)
                     count += 1
                 depth -= 1
@@ -210,8 +213,12 @@ def _examine(units: Units, lp: Program, stack: Stack, depth: int) -> int:
     if outcome == INSIDE:
         return FEASIBLE
     k = prove_empty(lp, edges, basis) if outcome == EMPTY else 0
-    write_support(lp, basis, k, stack.support)
-    return PRUNED if k else UNDECIDED
+    if k:
+        write_support(lp, basis, k, stack.support)
+        return PRUNED
+    for r in range(d + 1):
+        stack.support[r] = lp.labels[basis[r]] if basis[r] >= 0 and edges[r, d] < 0 else -1
+    return UNDECIDED
 
 
 @helper

@@ -12,7 +12,8 @@ import numpy as np
 from softdeep.files import Array
 from softdeep.regions.counting.methods.branch.nodes import FEASIBLE, PRUNED, UNDECIDED, Decisions
 from softdeep.regions.counting.methods.branch.tree_kernel import Units, flip_constant, write_slope
-from softdeep.regions.counting.pieces import LIMB_BITS, Pieces
+from softdeep.regions.counting.pieces import LIMB_BITS, UNDERFLOW, Pieces
+from softdeep.regions.counting.problem import Problem
 from softdeep.regions.counting.simplex_kernel import (
     EMPTY,
     EPS,
@@ -49,15 +50,23 @@ class Index(NamedTuple):
     skips: Array
     tests: Array
     bounds: Array
+    unit: float
 
 
 def build_index(units: Units, states: Array, pieces: Pieces) -> Index:
     """Index distinct `states`, which must be in lexicographic order."""
     count, n = states.shape
     nodes = [np.empty(2 * count + 1, dtype) for dtype in (np.int32, np.int32, np.int32, np.float64)]
-    index = Index(states, pieces.floats, pieces.largest, pieces.slopes, pieces.intercepts, *nodes)
+    given = states, pieces.floats, pieces.largest, pieces.slopes, pieces.intercepts
+    index = Index._make([*given, *nodes, pieces.unit])
     _grow(units, index, np.zeros((n + 2, 2), np.int64))
     return index
+
+
+def no_index() -> Index:
+    """Return an index without candidates, for a kernel that will not look at it."""
+    kinds = (2, "u1"), (2, "f8"), (1, "f8"), (3, "i8"), (2, "i8"), *[(1, "i4")] * 3, (1, "f8")
+    return Index._make([*(np.empty([0] * axes, dtype) for axes, dtype in kinds), 1.0])
 
 
 @kernel
@@ -109,10 +118,12 @@ def write_difference(index: Index, own: int, other: int, row: Array) -> None:
         value = 0.0
         if j < d:
             for k in range(index.slopes.shape[2] - 1, -1, -1):
-                value = value * _LIMB + (index.slopes[own, j, k] - index.slopes[other, j, k])
+                limb = index.slopes[own, j, k] - index.slopes[other, j, k]
+                value = value * _LIMB + limb * index.unit
         else:
             for k in range(index.intercepts.shape[1] - 1, -1, -1):
-                value = value * _LIMB + (index.intercepts[own, k] - index.intercepts[other, k])
+                limb = index.intercepts[own, k] - index.intercepts[other, k]
+                value = value * _LIMB + limb * index.unit
         row[j] = value
 
 
@@ -124,7 +135,7 @@ def surely_positive(row: Array, point: Array) -> bool:
     for j in range(d):
         value += row[j] * point[j]
         size += abs(row[j] * point[j])
-    return bool(value > (ROW_ERROR + (d + 2) * EPS) * size)
+    return bool(value > (ROW_ERROR + (d + 2) * EPS) * size + UNDERFLOW)
 
 
 @helper
@@ -149,10 +160,11 @@ def find_rival(units: Units, index: Index, own: int, point: Array, reach: Array,
         for j in range(d):
             value += units.slopes[unit, j] * point[j]
             size += abs(units.slopes[unit, j] * point[j])
-        reach[2 * unit], reach[2 * unit + 1] = gamma * size - value, gamma * size + value
+        margin = gamma * size + UNDERFLOW
+        reach[2 * unit], reach[2 * unit + 1] = margin - value, margin + value
         if not size + total < 1e300:
             return OVERFLOW
-    score, error = _score(index, own, point), 2 * gamma * total
+    score, error = _score(index, own, point), 2 * gamma * total + UNDERFLOW
     rival, best = NO_RIVAL, score - error
     node, end = 0, index.skips[0]
     while node < end:
@@ -178,10 +190,11 @@ def find_rival(units: Units, index: Index, own: int, point: Array, reach: Array,
 class WitnessWorker:
     """The memory of one thread."""
 
-    def __init__(self, units: Units, cap: float, walls: Array, index: Index) -> None:
+    def __init__(self, problem: Problem, units: Units, cap: float, index: Index) -> None:
         n, d = units.slopes.shape
         self._units, self._index = units, index
-        self._program = new_program(walls.astype(np.float64), n + 16 * d + 64, cap)
+        walls = problem.floats(problem.walls)
+        self._program = new_program(walls, n + 16 * d + 64, cap, whole=not problem.shift)
         (self._edges,), (self._basis,) = new_bases(1, d + 1)
         self._reach = np.zeros(2 * n + 2)
 
@@ -203,7 +216,7 @@ def find_witnesses(
     stop: int,
     out: Decisions,
 ) -> None:
-    """Write a decision for each candidate: ALIVE with a witness, PRUNED, or DOUBTFUL."""
+    """Write a decision for each candidate: FEASIBLE with a witness, PRUNED, or UNDECIDED."""
     n, d = units.slopes.shape
     for own in range(start, stop):
         state = index.states[own]
@@ -226,7 +239,7 @@ def find_witnesses(
 def _cut_until_decided(
     units: Units, index: Index, lp: Program, edges: Array, basis: Array, reach: Array, own: int
 ) -> int:
-    """Return ALIVE if that is proved, and PRUNED if the basis may prove that."""
+    """Return FEASIBLE if that is proved, and PRUNED if the basis may prove that."""
     n, d = units.slopes.shape
     n_walls, first_cut = units.rows_before[0], units.rows_before[n]
     for n_rows in range(first_cut, len(lp.rows)):

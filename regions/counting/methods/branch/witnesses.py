@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from fractions import Fraction
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -9,11 +10,14 @@ from softdeep.files import Array, report_progress
 from softdeep.regions.budget import Budget
 from softdeep.regions.counting.linear import Empty, dot, interior_point
 from softdeep.regions.counting.methods.branch.nodes import FEASIBLE, PRUNED, UNDECIDED, Decisions
-from softdeep.regions.counting.methods.branch.tree import wants_kernels
+from softdeep.regions.counting.methods.branch.tree import exact_steps, wants_kernels
 from softdeep.regions.counting.pieces import Pieces
 from softdeep.regions.counting.problem import Point, Problem
 
-_STAGE = "testing states"
+if TYPE_CHECKING:
+    from softdeep.regions.counting.methods.branch.witness_kernel import Index
+
+_STAGE, _CLOSE_CASES = "testing states", "deciding close cases"
 
 
 @dataclass(frozen=True)
@@ -44,9 +48,11 @@ def decide(
     count, d = len(states), problem.dimension
     kinds = np.full(count, UNDECIDED, np.uint8)
     decisions = Decisions(kinds, np.empty((count, d)), np.empty((count, d + 1), np.int32))
+    exact = {}
     if wants_kernels(problem) and count > 1:
-        _decide_in_floats(problem, states, pieces, decisions, budget)
-    undecided, exact = np.flatnonzero(kinds == UNDECIDED).tolist(), {}
+        index = _decide_in_floats(problem, states, pieces, decisions, budget)
+        exact = _decide_in_words(problem, index, decisions, budget)
+    undecided = np.flatnonzero(kinds == UNDECIDED).tolist()
     for done, own in enumerate(undecided, start=1):
         if budget.spent:
             break
@@ -56,13 +62,13 @@ def decide(
             decisions.supports[own] = [*outcome.multipliers, *[-1] * d][: d + 1]
         else:
             kinds[own], exact[own] = FEASIBLE, outcome
-        report_progress("deciding close cases", done / len(undecided))
+        report_progress(_CLOSE_CASES, done / len(undecided))
     return decisions, exact
 
 
 def _decide_in_floats(
     problem: Problem, states: Array, pieces: Pieces, decisions: Decisions, budget: Budget
-) -> None:
+) -> "Index":
     from softdeep.regions.counting.methods.branch import tree_kernel, witness_kernel
     from softdeep.regions.jit import N_THREADS, in_parallel
 
@@ -72,7 +78,7 @@ def _decide_in_floats(
     starts = iter(range(0, count, step))
 
     def work() -> None:
-        worker = witness_kernel.WitnessWorker(units, cap, problem.walls, index)
+        worker = witness_kernel.WitnessWorker(problem, units, cap, index)
         try:
             for start in starts:
                 worker(start, min(start + step, count), decisions)
@@ -87,6 +93,28 @@ def _decide_in_floats(
 
     in_parallel(work, [()] * min(N_THREADS, count // step + 1))
     report_progress(_STAGE, 1.0)
+    return index
+
+
+def _decide_in_words(
+    problem: Problem, index: "Index", decisions: Decisions, budget: Budget
+) -> dict[int, list[int]]:
+    undecided, exact = np.flatnonzero(decisions.kinds == UNDECIDED), dict[int, list[int]]()
+    if not (step := exact_steps(problem, len(undecided))):
+        return exact
+    from softdeep.regions.counting.methods.branch.exact_kernel import ExactWorker
+    from softdeep.regions.counting.words_kernel import to_ints
+
+    worker = ExactWorker(problem)
+    for start in range(0, len(undecided), step):
+        if budget.spent:
+            break
+        own = undecided[start : start + step]
+        kinds, points, decisions.supports[own] = worker.decide(index.states[own], None, index, own)
+        decisions.kinds[own], won = kinds, kinds == FEASIBLE
+        exact.update(zip(own[won].tolist(), map(to_ints, points[won]), strict=True))
+        report_progress(_CLOSE_CASES, (start + len(own)) / len(undecided))
+    return exact
 
 
 def _decide_exactly(problem: Problem, state: Array, pieces: Pieces, own: int) -> list[int] | Empty:
