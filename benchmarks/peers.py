@@ -4,6 +4,7 @@ import math
 import subprocess
 from functools import cache
 
+import networkx
 import numpy as np
 
 from softdeep import regions
@@ -91,3 +92,22 @@ def dwave_ground_energy(machine: regions.Machine) -> float:
     from dwave.samplers import TreeDecompositionSolver
 
     return float(TreeDecompositionSolver().sample(_quadratic_model(machine)).first.energy)
+
+
+def highs_ground_energy(machine: regions.Machine) -> float:
+    """Return the least energy of a machine with negative weights, each product a variable."""
+    from scipy import optimize, sparse
+
+    graph = regions.to_networkx(machine)
+    above = -sparse.csr_array(networkx.incidence_matrix(graph)).T
+    costs = [-x for *_, x in (*graph.nodes(data="bias"), *graph.edges(data="weight"))]
+    result = optimize.milp(
+        np.array(costs, float),
+        integrality=np.arange(len(costs)) < len(graph),
+        bounds=(0, 1),
+        constraints=(sparse.hstack([above, sparse.eye_array(above.shape[0])]), -1, np.inf),
+        options={"time_limit": 60, "mip_rel_gap": 0},
+    )
+    if not result.success:
+        raise TimeoutError(f"{result.mip_dual_bound:.0f} to {result.fun:.0f} after 60 s")
+    return float(round(result.fun))

@@ -35,6 +35,8 @@ def load_kernels() -> float:
     """Run each compiled kernel once, and return the seconds that it took."""
     start = time.perf_counter()
     count(instances.gaussian((2, 4, 4)))
+    count(instances.degenerate("every unit doubled"))
+    count(instances.gaussian((2, 16, 16)))
     count(regions.gbm(13))
     chambers(instances.resonance(4))
     return time.perf_counter() - start
@@ -79,9 +81,13 @@ def _ratio(ratio: float) -> str:
 
 def row(task: Task) -> tuple[list[str], bool]:
     """Return the cells of a task's row, and whether its answers agree."""
-    ours = measured(task.ours)
+    try:
+        ours = measured(task.ours)
+    except (FileNotFoundError, regions.InputError) as error:
+        print(f"{task.name}: {error}", file=sys.stderr)
+        return [task.name, "no data", "", "", "", "", "", "not measured"], True
     agree, met = task.published in (None, ours.answer), ours.megabytes < task.max_megabytes
-    answer = f"{ours.answer:,}" if isinstance(ours.answer, int) else f"{ours.answer:.6f}"
+    answer = f"{int(ours.answer):,}" if ours.answer % 1 == 0 else f"{ours.answer:.6f}"
     cells = [task.name, answer, _seconds(ours.seconds), f"{ours.megabytes:.0f}"]
     beside, ratio, target, limit = "", "", "", task.most_seconds
     if task.other:
@@ -90,6 +96,8 @@ def row(task: Task) -> tuple[list[str], bool]:
         except (ImportError, FileNotFoundError) as error:
             missing = f"{task.beside} is not installed ({error})"
             return [*cells, missing, "", "", "not measured"], agree
+        except TimeoutError as error:
+            return [*cells, f"{task.beside}: {error}", "", "", ""], agree
         beside = f"{task.beside}: {_seconds(other.seconds)}, {other.megabytes:.0f} MB"
         limit = other.seconds / task.least_ratio if task.least_ratio else limit
         if (task.other.build, task.other.arguments) == (task.ours.build, task.ours.arguments):
@@ -97,7 +105,7 @@ def row(task: Task) -> tuple[list[str], bool]:
             ratio = _ratio(other.seconds / ours.seconds)
             target = _ratio(task.least_ratio) if task.least_ratio else ""
         else:
-            target = f"at most {1 / task.least_ratio:g}× that"
+            target = f"at most {1 / task.least_ratio:.3g}× that"
     outcome = "" if met else "MISSED"
     if limit is not None:
         target, outcome = (

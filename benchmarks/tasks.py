@@ -5,10 +5,12 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+from unittest import mock
 
 import numpy as np
 
 from softdeep import regions
+from softdeep.regions.counting.methods import probing
 
 import instances
 import peers
@@ -16,6 +18,15 @@ import peers
 
 def count(machine: regions.Machine) -> int:
     return regions.count_regions(machine).value
+
+
+def count_on(instance: tuple[regions.Machine, Any]) -> int:
+    return regions.count_regions(*instance).value
+
+
+def count_without_probing(machine: regions.Machine) -> int:
+    with mock.patch.object(probing, "MAX_DIMENSION", 0):
+        return count(machine)
 
 
 def chambers(rows: list[tuple[int, ...]]) -> int:
@@ -113,4 +124,53 @@ def _tasks() -> list[Task]:
     return tasks
 
 
-TASKS = _tasks()
+def _probing_tasks() -> list[Task]:
+    """The limits are multiples of T, which branch and prune takes for the Gaussian (2, 20, 20)."""
+    unit = _gaussian(count_without_probing, 2, 20, 20)
+
+    def within(times: float, name: str, job: Job, published: int | None = None) -> Task:
+        if not times:
+            return Task(name, job, published=published)
+        return Task(name, job, "T", unit, 1 / times, published=published)
+
+    limits = {
+        (2, 20, 20): 1 / 20, (2, 32, 32): 1 / 2, (2, 16, 16, 16, 16): 1 / 2, (3, 24, 24): 2,
+        (1, 50, 50): 1 / 2, (1, 25, 25, 25, 25): 1 / 2, (1, 64, 64): 0,
+    }  # fmt: skip
+    tasks = [
+        within(t, f"Gaussian {shape}", _gaussian(count, *shape)) for shape, t in limits.items()
+    ]
+    for times, name, arguments in [
+        (1 / 20, "MNIST 784-64-64, a segment", ("mnist", 64, "Segment")),
+        (5, "MNIST 784-64-64, a plane", ("mnist", 64, "Plane")),
+        (0, "MNIST 784-128-128, a segment", ("mnist", 128, "Segment")),
+        (1 / 10, "NLTCS 16-32-32, the test rows", ("nltcs", 32, "Points")),
+        (1, "NLTCS 16-64-64, the test rows", ("nltcs", 64, "Points")),
+    ]:
+        tasks.append(within(times, name, Job(count_on, instances.trained, arguments)))
+    for name, cut in ("g05_60.0", 536), ("g05_80.0", 929), ("g05_100.4", 1440):
+        job = Job(ground_energy, instances.max_cut, (name,))
+        tasks.append(within(1 / 2, f"ground state, {name}", job, -cut))
+    job = Job(ground_energy, instances.max_cut, ("g05_60.0",))
+    tasks.append(_against("ground state, g05_60.0", job, "HiGHS", peers.highs_ground_energy, 0))
+    return [*tasks, Task("published 784×15 RBM, the box", Job(count_on, instances.published_rbm))]
+
+
+def _degenerate_tasks() -> list[Task]:
+    kinds = (
+        "visible weights A @ B", "each visible block A @ B", "one coupling of 1e-300",
+        "circulant weights", "every unit doubled", "small weights in steps of 0.1",
+    )  # fmt: skip
+    usual = "us, Gaussian", _gaussian(count, 3, 10, 10), 1 / 5
+    tasks = [
+        Task(f"(3, 10, 10), {k}", Job(count, instances.degenerate, (k,)), *usual) for k in kinds
+    ]
+    centred = "3×60 RBM with b = −W·½, the box", Job(count_on, instances.rbm_on_box, (True,))
+    for beside, size in ("us, Gaussian", 1), ("us, Gaussian, as many regions", 200):
+        tasks.append(
+            Task(*centred, beside, Job(count_on, instances.rbm_on_box, (False, size)), 1 / 5)
+        )
+    return tasks
+
+
+TASKS = [*_probing_tasks(), *_tasks(), *_degenerate_tasks()]
