@@ -55,7 +55,8 @@ def test_an_unfinished_count_refuses_to_pass_as_exact():
 
 HOPELESS = [
     ((5, 100, 100), "space"),
-    ((1, 300, 300), "space"),
+    ((1, 150, 150), "space"),
+    ((2, 100, 100), "space"),
     ((12, 200), "space"),
     ((150, 160), "space"),
     ((150, 120), "box"),

@@ -12,5 +12,5 @@ from softdeep.regions.energies.minimum import (
     hard_min_free_energy,
     hard_min_state,
 )
-from softdeep.regions.energies.states import OPEN, energy
+from softdeep.regions.energies.states import MAX_SEARCH_WORK, OPEN, energy
 from softdeep.regions.energies.sums import free_energy, log_partition, log_probability, probability

@@ -14,11 +14,8 @@ from softdeep.regions.arrays import integer_product, quotients
 from softdeep.regions.budget import Budget
 from softdeep.regions.energies import branch_and_bound_kernel as kernel
 from softdeep.regions.energies.branch_and_bound_kernel import SPLIT, WAITING, Nodes
-from softdeep.regions.energies.states import OPEN
+from softdeep.regions.energies.states import MAX_SEARCH_WORK, OPEN
 from softdeep.regions.jit import N_THREADS, in_parallel
-
-# About an hour on one core.
-MAX_WORK = 4e12
 
 _EPS = float(np.finfo(np.float64).eps)
 _TINY, _ROUGH = 1e-300, 1e-9
@@ -67,23 +64,28 @@ class BranchAndBound:
         *,
         known: Array | None = None,
         max_work: float | None = None,
+        may_split: bool = True,
     ) -> NearBest:
         """Return the states that may be best at each integer row (x, w), which stands for x / w.
 
         Given a `known` state for each point, a point gets just one state if that is surely better.
-        A search is refused if it would pass `max_work` or, with no time limit, MAX_WORK.
+        Unless it `may_split`, a point that one node does not settle is left unfinished.
+        A search is refused if it would pass `max_work` or, with no time limit, MAX_SEARCH_WORK.
         """
         roots, size = self._roots(points, known), len(points)
         rows, fixed, improved = np.arange(size)[::-1], roots.fixed, np.zeros(size, bool)
+        is_left = np.zeros(size, bool)
         ties = [(rows[:0], fixed[:0], roots.scores[:0])]
-        forecast_at = (
-            math.inf if budget.limited and max_work is None else self.work + _FORECAST_FROM
-        )
+        is_safe = not may_split or (budget.limited and max_work is None)
+        forecast_at = math.inf if is_safe else self.work + _FORECAST_FROM
         while len(rows) and not budget.spent:
             # The newest nodes come first, which keeps few of them waiting.
             batch, rows = rows[: -_NODES_AT_ONCE - 1 : -1], rows[:-_NODES_AT_ONCE]
             nodes = self._visit(roots, batch, fixed[len(rows) :][::-1], ties, known is not None)
             improved[batch[nodes.outcomes == kernel.IMPROVED]] = True
+            if not may_split:
+                is_left[batch[nodes.outcomes == SPLIT]] = True
+                nodes.outcomes[nodes.outcomes == SPLIT] = kernel.CLOSED
             more, children = _successors(batch, nodes)
             rows, fixed = (
                 np.append(rows, more[::-1]),
@@ -92,10 +94,11 @@ class BranchAndBound:
             rows, fixed = rows[~improved[rows]], fixed[~improved[rows]]
             if len(rows) and self.work > forecast_at:
                 forecast_at = 8 * self.work
-                self._refuse_past(max_work or MAX_WORK, roots, np.unique(rows), budget)
-            report_progress("minimising the energy", 1 - len(np.unique(rows)) / size)
+                self._refuse_past(max_work or MAX_SEARCH_WORK, roots, np.unique(rows), budget)
+            if may_split:
+                report_progress("minimising the energy", 1 - len(np.unique(rows)) / size)
         at, states, scores = map(np.concatenate, zip(*ties, strict=True))
-        finished = ~np.isin(np.arange(size), rows)
+        finished = ~np.isin(np.arange(size), rows) & ~is_left
         kept = (finished & ~improved)[at] & (scores >= (roots.scores - 4 * roots.errors)[at])
         at = np.append(at[kept], np.flatnonzero(improved))
         states, order = (

@@ -13,6 +13,8 @@ from softdeep.regions.machines import Machine, Quadratic, check_machine, exact_p
 
 # In a state, beside 0 and 1: a unit whose value is not settled.
 OPEN = 2
+# Nanoseconds of search for the best states: about an hour on one core.
+MAX_SEARCH_WORK = 4e12
 
 
 class Energies:

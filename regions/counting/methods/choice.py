@@ -83,7 +83,11 @@ def _list(problem: Problem, budget: Budget) -> PartCount:
             if count := prober.run(budget, 4 * work):
                 return count
         except TooLargeError:
-            return prober.count() if budget.limited else by_states(problem, budget)
+            if budget.limited:
+                return prober.count()
+            with suppress(TooLargeError):
+                return by_states(problem, budget)
+            raise
         work *= 8
 
 

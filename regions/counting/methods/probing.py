@@ -20,7 +20,7 @@ from softdeep.regions.counting.epigraph import Corner, Epigraph, Ray, Row, const
 from softdeep.regions.counting.linear import Empty, interior_point, most_chambers, pivot_columns
 from softdeep.regions.counting.pieces import Pieces
 from softdeep.regions.counting.problem import PartCount, Point, Problem, between
-from softdeep.regions.energies import OPEN, Minimiser, branch_and_bound_for
+from softdeep.regions.energies import MAX_SEARCH_WORK, OPEN, Minimiser, branch_and_bound_for
 
 METHOD = "probing"
 MAX_DIMENSION = 8
@@ -84,6 +84,7 @@ class Prober:
         seeds = self._learn(np.vstack([np.zeros(n, np.uint8), np.eye(n, dtype=np.uint8)[singles]]))
         self._epigraph = Epigraph(problem, [tuple(-a for a in row[:-1]) for row in seeds])
         self._used, self._waiting = set(seeds), deque(self._epigraph.rays())
+        self._hard: deque[Ray] = deque()
         self._n_confirmed, self._has_dived = 0, False
 
     @property
@@ -92,19 +93,22 @@ class Prober:
         return self._search.work + len(self._used) * work_per_region(self._problem.dimension)
 
     def run(self, budget: Budget, max_work: float) -> PartCount | None:
-        """Return the count, or bounds once `budget` is spent, or None once `max_work` is."""
-        while self._waiting and not budget.spent:
+        """Return the count, or bounds once `budget` is spent, or None once `max_work` is.
+
+        Hard probes wait for all the quick ones, which find most pieces. A stopped count then has
+        the most to show, and the work that is left can be foreseen.
+        """
+        while (queue := self._waiting or self._hard) and not budget.spent:
             if self.work > max_work:
                 return None
             self._refuse_if_hopeless(budget)
             batch: dict[Corner, Ray] = {}
-            while self._waiting and len(batch) < _PROBES_AT_ONCE:
-                if self._is_open(ray := self._waiting.popleft()):
+            while queue and len(batch) < _PROBES_AT_ONCE:
+                if self._is_open(ray := queue.popleft()):
                     batch.setdefault(ray.corner, ray)
-            self._probe(list(batch.values()), budget)
-            report_progress(
-                "probing", self._n_confirmed / (self._n_confirmed + len(self._waiting) + 1)
-            )
+            self._probe(list(batch.values()), budget, thorough=queue is self._hard)
+            left = len(self._waiting) + len(self._hard)
+            report_progress("probing", self._n_confirmed / (self._n_confirmed + left + 1))
         report_progress("probing", 1.0)
         return self.count()
 
@@ -115,7 +119,7 @@ class Prober:
             for number, corners, beside in self._epigraph.facets()
             if all(c.status for c in corners) or any(c.status == _COMPLETE for c in corners)
         ]
-        if any(map(self._is_open, self._waiting)):
+        if any(map(self._is_open, self._waiting + self._hard)):
             return PartCount(max(len(facets), 1), 1 << self._problem.n_units, METHOD)
         rows = self._epigraph.rows
         keys = b"".join(self._first[rows[number]] for number, _, _ in facets)
@@ -151,8 +155,8 @@ class Prober:
                 self._first[row] = min(self._first.get(row, key), key)
         return [self._rows[key] for key in keys]
 
-    def _probe(self, rays: list[Ray], budget: Budget) -> None:
-        """Confirm each ray's corner, or cut it off."""
+    def _probe(self, rays: list[Ray], budget: Budget, *, thorough: bool = False) -> None:
+        """Confirm each ray's corner, or cut it off, or put it among the hard ones."""
         if not rays:
             return
         # Every ray but the upright one lies on a piece, and the last constraint is the newest.
@@ -171,7 +175,14 @@ class Prober:
             for i, row in zip(far.tolist(), self._learn(states), strict=True):
                 answers[i].append(row)
         if len(near):
-            found = self._search.search(points[near], budget, known=known[near])
+            share = (
+                None
+                if budget.limited
+                else MAX_SEARCH_WORK * len(near) / (len(near) + len(self._hard))
+            )
+            found = self._search.search(
+                points[near], budget, known=known[near], max_work=share, may_split=thorough
+            )
             at, states = self._filled(near[found.rows], found.states, points, is_listed)
             for i, row in zip(at.tolist(), self._learn(states), strict=True):
                 answers[i].append(row)
@@ -201,7 +212,7 @@ class Prober:
         return np.concatenate(places), np.concatenate(filled)
 
     def _settle(self, ray: Ray, answer: list[Row], is_listed: bool) -> None:
-        """Act on the constraints of the states that a probe found; a stopped one found none."""
+        """Act on the constraints of the states that a probe found; an unfinished one found none."""
         if not ray.neighbours:
             return
         lowest, row = min(
@@ -216,7 +227,7 @@ class Prober:
             )
             self._n_confirmed += 1
         else:
-            self._waiting.append(ray)
+            self._hard.append(ray)
 
     def _refuse_if_hopeless(self, budget: Budget) -> None:
         """Refuse what would fill the memory. Following one corner down shows how much is left."""
