@@ -43,6 +43,7 @@ _MEANINGS = {
     help="Start AIS from the data's rates, or from fair coins.",
 )
 @click.option("--reverse/--no-reverse", default=True, help="Check AIS by running it in reverse.")
+@click.option("--slack/--no-slack", default=True, help="Estimate what a mean-field bound loses.")
 @terminal.seed_option
 @data_options
 @terminal.json_option
@@ -83,7 +84,7 @@ def _document(result: "Evaluation") -> dict[str, Any]:
         return None if found is None else asdict(found) | {"interval": _ends(found.interval)}
 
     plain = ["log_likelihood", "log_partition", "method", "standard_error", "effective_sample_size"]
-    plain += ["reverse_log_likelihood", "warnings", "data", "split"]
+    plain += ["reverse_log_likelihood", "slack", "slack_error", "warnings", "data", "split"]
     return {name: getattr(result, name) for name in plain} | {
         "rows": len(result.rows),
         "interval": _ends(result.interval),
@@ -109,6 +110,12 @@ def _lines(result: "Evaluation", *, has_splits: bool) -> list[tuple[str, str]]:
     if result.standard_error is not None:
         lines.append(("standard error over rows", f"{result.standard_error:.3f}"))
     lines.append(("method", f"{result.method}: {_MEANINGS[result.method]}"))
+    if result.slack is not None:
+        error = "" if result.slack_error is None else f" ± {result.slack_error:.3f}"
+        lines.append(
+            ("slack of mean field", f"about {result.slack:.3f}{error}, by AIS at a few rows")
+        )
+        lines.append(("log-likelihood with slack", f"{result.log_likelihood + result.slack:.3f}"))
     if (forward := result.forward) is None:
         lines.append(("log Z", f"{result.log_partition:.7f}"))
     else:

@@ -35,8 +35,9 @@ def sweep(
 ) -> int:
     """Run many counts, searches or trainings from a small TOML file.
 
-    Each result is added to DIR/results.csv as it comes, and DIR/summary.png follows. Running the
-    command again does only the tasks that are missing or have failed.
+    Each result is added to DIR/results.csv as it comes. Means with their intervals follow, in
+    summary.csv and summary.png. Running the command again does only the tasks that are missing or
+    have failed.
 
     \b
     job = "count"                 # or "search", or "train"
@@ -73,14 +74,17 @@ def sweep(
 def _summary(done: "Sweep") -> dict[str, Any]:
     from softdeep.figures import save_figure
     from softdeep.figures.sweep import draw_sweep
+    from softdeep.sweep import groups_of, write_summary
 
-    plot = done.path.with_name("summary.png")
+    plot, means = done.path.with_name("summary.png"), done.path.with_name("summary.csv")
+    write_summary(done, groups_of(done), means)
     save_figure(draw_sweep(done), plot)
     document: dict[str, Any] = {
         "tasks": len(done.rows),
         "resumed": done.n_resumed,
         "failed": len(done.rows) - len(done.succeeded),
         "results": str(done.path),
+        "summary": str(means),
         "plot": str(plot),
     }
     score, sources = done.score, {task.data for task in done.plan.tasks}
@@ -108,7 +112,12 @@ def _notes(done: "Sweep") -> list[str]:
             f"{len(errors)} of {len(done.rows)} tasks failed; the first is {errors[0]['task']}: "
             f"{errors[0]['error']}"
         )
-    if stopped := sum(not row.get("count", "none") for _, row in done.succeeded):
+    if stopped := sum(
+        bool(cell) and not row[key.removesuffix("lower") + "count"]
+        for row in done.rows
+        for key, cell in row.items()
+        if key.endswith("lower")
+    ):
         notes.append(f"{stopped} counts were stopped by their time limit, and have only bounds")
     if doubted := sum(bool(row.get("warnings")) for row in done.rows):
         notes.append(f"{doubted} estimates are in doubt; see the column 'warnings'")

@@ -18,8 +18,6 @@ from dataclasses import astuple, dataclass, fields, replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from softdeep import learning, regions
 
 SETTINGS = learning.Settings(positive_sweeps=2, negative_sweeps=3, eta=1.0)
@@ -55,30 +53,9 @@ PLANS = {
 
 def validation_score(machine: regions.Machine, data: learning.Dataset, steps: int) -> float:
     """Return the lower of the two AIS figures, as forward AIS favours machines that mix badly."""
-    result = learning.evaluate(machine, data, split="valid", steps=steps, rng=1)
+    result = learning.evaluate(machine, data, split="valid", steps=steps, slack=False, rng=1)
     reverse = result.reverse_log_likelihood
     return result.log_likelihood if reverse is None else min(result.log_likelihood, reverse)
-
-
-def clamped(machine: regions.Machine, row: np.ndarray) -> regions.Machine:
-    """Return the hidden layers given a visible row. Their log Z is −F(row), less b₀ · row."""
-    weights = machine.weights
-    blocks = {(k - 1, l - 1): block for (k, l), block in weights.items() if l > 0}
-    biases = [
-        bias + weights[k, 0] @ row if (k, 0) in weights else bias
-        for k, bias in enumerate(machine.biases[1:], start=1)
-    ]
-    return regions.Machine(machine.layers[1:], blocks, biases)
-
-
-def slack(machine: regions.Machine, rows: np.ndarray, scores: np.ndarray, steps: int) -> float:
-    """Estimate by AIS how far `scores`, the mean-field bounds on −F at `rows`, are too low."""
-    estimates = [
-        learning.estimate_log_partition(clamped(machine, row), runs=20, steps=steps, rng=0)
-        for row in rows
-    ]
-    hidden = np.array([estimate.log_partition for estimate in estimates])
-    return float(np.mean(hidden + rows @ machine.biases[0] - scores))
 
 
 def measure(
@@ -104,13 +81,10 @@ def measure(
     def score(split: str) -> float:
         # Other rows need no AIS of their own: one step of it is run, and its log Z replaced.
         found = learning.evaluate(
-            machine, data.splits[split][:10_000], steps=1, reverse=False, rng=0
+            machine, data.splits[split][:10_000], steps=1, reverse=False, slack=False, rng=0
         )
         return found.log_likelihood + found.log_partition - test.log_partition
 
-    probes = slice(0, None, -(-len(test.rows) // 20))
-    bounds = test.rows[probes] + test.log_partition
-    is_bounded = "mean-field" in test.method
     return {
         "format": 1,
         "data": data.description,
@@ -125,7 +99,7 @@ def measure(
         "interval": [str(end) for end in test.interval or ()],
         "effective_sample_size": test.effective_sample_size,
         "reverse": test.reverse_log_likelihood,
-        "slack": slack(machine, data.splits["test"][probes], bounds, short) if is_bounded else None,
+        "slack": test.slack,
         "warnings": test.warnings,
         "cpu_seconds": time.process_time() - began,
     }

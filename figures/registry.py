@@ -7,7 +7,14 @@ from types import MappingProxyType
 
 from matplotlib.figure import Figure
 
-from softdeep.figures.gallery import capacity, comparison, constructions, samples, universality
+from softdeep.figures.gallery import (
+    capacity,
+    comparison,
+    constructions,
+    samples,
+    typical,
+    universality,
+)
 from softdeep.figures.gallery.samples import Trained
 from softdeep.figures.gallery.study import FIGURES as STUDY_FIGURES
 from softdeep.figures.gallery.study import StudyFigure, chosen_study
@@ -185,6 +192,7 @@ def _entries() -> Iterable[Entry]:
         "relu-depth",
         comparison.table,
     )
+    yield Entry("typical", typical.TITLE, typical.CAPTION, typical.draw, "typical", typical.table)
     yield Entry(
         "universality",
         universality.TITLE,

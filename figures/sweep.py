@@ -1,10 +1,9 @@
-"""The summary of a sweep: its result against each parameter that varies."""
+"""The summary of a sweep: a panel for each setting of all its parameters but one."""
 
 import math
-from collections import defaultdict
-from dataclasses import dataclass
+import textwrap
+from collections.abc import Callable
 from decimal import Decimal
-from statistics import median
 from typing import Any
 
 from matplotlib.axes import Axes
@@ -14,130 +13,140 @@ from matplotlib.ticker import MaxNLocator
 from matplotlib.transforms import ScaledTranslation
 
 from softdeep.figures import style
-from softdeep.sweep import Range, Sweep, Values, as_cell
+from softdeep.sweep import Group, Range, Sweep, as_cell, groups_of
 
-_COLUMNS = 3
+MAX_PANELS = 36
 _APART = 0.025  # Inches.
-_LABELS = {"l2": "L2 strength", "eta": "η"}
-_SIZES = ("layers", "hidden")
+_LABELS = {
+    "l2": "L2 strength",
+    "eta": "η",
+    "stop_after": "updates made",
+    "n_visible": "visible units",
+}
+# Of the parameters that vary, the first of these goes along the horizontal axis.
+_ACROSS = ("stop_after", "updates", "width", "depth", "layers", "hidden")
 
-
-@dataclass(frozen=True)
-class _Point:
-    """A task's result. It is `sure` unless it is a lower bound or an estimate."""
-
-    values: Values
-    height: float
-    sure: bool
-    bound: float | None = None
+# A measure, the other parameters that vary, and the one along the horizontal axis.
+_Panel = tuple[str, tuple[tuple[str, Any], ...], str]
 
 
 def draw_sweep(sweep: Sweep) -> Figure:
-    """Return a panel for each parameter that varies, with a mark for each task that succeeded."""
-    points, label = _points(sweep)
-    names = _varied(sweep, points)
-    columns = 2 if len(names) == 4 else min(len(names), _COLUMNS)
-    n_rows = math.ceil(len(names) / columns)
+    """Return a mark for each task that succeeded, and the mean of each setting's repeats."""
+    groups, axes = groups_of(sweep), sweep.plan.axes
+    panels = _panels(groups, axes)
+    shown = list(panels.items())[:MAX_PANELS]
+    n_measures = len({measure for measure, _, _ in panels}) or 1
+    each = len(shown) // n_measures
+    columns = min(max(len(shown), 1), 3)
+    columns = 2 if len(shown) == 4 else each if n_measures > 1 and 1 < each < 5 else columns
+    n_rows = max(1, math.ceil(len(shown) / columns))
     with style.paper_style():
         figure = style.new_figure("page", 0.9 + 2.1 * n_rows)
-        axes = figure.subplots(n_rows, columns, sharey=True, squeeze=False)
-        for ax, name in zip(axes.flat, names, strict=False):
-            laws = {v.law for v in sweep.plan.axes.get(name, []) if isinstance(v, Range)}
-            _panel(ax, name, points, laws)
-        for ax in axes.flat[len(names) :]:
-            ax.remove()
-        for ax in axes[:, 0]:
+        for place, ((measure, others, name), own) in enumerate(shown, start=1):
+            ax = figure.add_subplot(n_rows, columns, place)
+            height, label = _scale(measure, own)
+            _draw(ax, name, own, height, {v.law for v in axes[name] if isinstance(v, Range)})
             ax.set_ylabel(label)
-        joined = any("median" in str(line.get_gid()) for ax in figure.axes for line in ax.lines)
-        figure.suptitle(_title(sweep, len(points)) + "; lines join medians" * joined)
-        handles = _legend(points, is_count=sweep.score is None)
-        figure.legend(handles=handles, loc="outside lower center", ncols=max(1, len(handles)))
+            title = ", ".join(f"{_label(key)} {as_cell(value)[-24:]}" for key, value in others)
+            ax.set_title(textwrap.fill(title, 100 // columns), parse_math=False, fontsize=8)
+        figure.suptitle(_title(sweep, groups, len(panels)))
+        handles = _legend(groups)
+        figure.legend(handles=handles, loc="outside lower center", ncols=min(4, len(handles) or 1))
     return figure
 
 
-def _points(sweep: Sweep) -> tuple[list[_Point], str]:
-    """Return the points, and what their heights are."""
-    if (score := sweep.score) is not None:
-        points = [
-            _Point(task.values, float(row[score] or "nan"), row["method"] == "exact")
-            for task, row in sweep.succeeded
-        ]
-        label = f"{score.partition('_')[0]} log-likelihood (nats)"
-        return [point for point in points if math.isfinite(point.height)], label
+def _panels(groups: list[Group], axes: dict[str, list[Any]]) -> dict[_Panel, list[Group]]:
+    drawn = [name for name in axes if any(isinstance(value, Range) for value in axes[name])]
+    varied = [name for name in axes if len(axes[name]) > 1 and name not in ("kind", *drawn)]
+    across = drawn or [next((name for name in (*_ACROSS, *varied) if name in varied), "kind")]
+    panels: dict[_Panel, list[Group]] = {}
+    for measure in dict.fromkeys(group.measure for group in groups):
+        for group in (group for group in groups if group.measure == measure):
+            others = tuple((name, group.setting[name]) for name in varied if name not in across)
+            for name in (name for name in across if group.setting[name] is not None):
+                panels.setdefault((measure, others, name), []).append(group)
+    return panels
+
+
+def _label(name: str) -> str:
+    return _LABELS.get(name, name.replace("_", " "))
+
+
+def _scale(measure: str, groups: list[Group]) -> tuple[Callable[[Decimal], float], str]:
+    """Return how a value gives a height, and what the heights are."""
+    if not measure.endswith("count"):
+        label = f"{measure.partition('_')[0]} log-likelihood"
+        return float, label + (" + slack" if measure.endswith("slack") else " (nats)")
+    label = "regions" if measure == "count" else f"regions, {measure.partition('_')[0]}"
+    values = [value for group in groups for value, _ in group.results]
+    values += [group.bound for group in groups if group.bound is not None]
     # The strict count on the cube can be 0, which has no logarithm.
-    is_linear = any(not (row["count"] or row["lower"]).strip("0") for _, row in sweep.succeeded)
-
-    def height(count: str) -> float:
-        return float(count) if is_linear else math.log2(max(1, int(Decimal(count))))
-
-    points = []
-    for task, row in sweep.succeeded:
-        bound = height(row["upper_bound"]) if "upper_bound" in row else None
-        size = height(row["count"] or row["lower"])
-        points.append(_Point(task.values, size, bool(row["count"]), bound))
-    return points, "regions" if is_linear else r"$\log_2$ regions"
+    if min(values) == 0 or max(values) <= 30 * min(values) < 10**10:
+        return float, label
+    return lambda value: float(max(value, Decimal(1)).ln()) / math.log(2), rf"$\log_2$ {label}"
 
 
-def _place(values: Values, name: str) -> Any:
-    if name == "hidden units":
-        return sum(values["hidden"] if "hidden" in values else values["layers"][1:])
-    return values["layers"][0] if name == "visible units" else values.get(name)
-
-
-def _varied(sweep: Sweep, points: list[_Point]) -> list[str]:
-    axes = sweep.plan.axes
-    names = ["hidden units", *["visible units"] * ("layers" in axes)]
-    names += [name for name in axes if name not in ("kind", *_SIZES)]
-    varied = [name for name in names if len({_place(p.values, name) for p in points} - {None}) > 1]
-    if not {"hidden units", "visible units"} & set(varied):
-        varied += [name for name in _SIZES if len(axes.get(name, [])) > 1]
-    return varied or ["kind"]
-
-
-def _panel(ax: Axes, name: str, points: list[_Point], laws: set[str]) -> None:
-    points = [point for point in points if _place(point.values, name) is not None]
-    places = list(dict.fromkeys(_place(point.values, name) for point in points))
+def _draw(
+    ax: Axes, name: str, groups: list[Group], height: Callable[[Decimal], float], laws: set[str]
+) -> None:
+    places = list(dict.fromkeys(group.setting[name] for group in groups))
     is_number = all(type(place) in (int, float) for place in places)
     position = {place: place if is_number else i for i, place in enumerate(places)}
-    kinds = [kind for kind in style.MODELS if any(p.values["kind"] == kind for p in points)]
+    kinds = [kind for kind in style.MODELS if any(g.setting["kind"] == kind for g in groups)]
     for i, kind in enumerate(kinds):
-        own = [(position[_place(p.values, name)], p) for p in points if p.values["kind"] == kind]
+        own = [(position[g.setting[name]], g) for g in groups if g.setting["kind"] == kind]
+        own.sort(key=lambda pair: pair[0])
         # On a grid the kinds would hide each other, so they stand a little apart.
         shift = 0 if laws or name == "kind" else (2 * i + 1 - len(kinds)) * _APART
         moved = ax.transData + ScaledTranslation(shift, 0, ax.figure.dpi_scale_trans)
-        for line in _series(ax, kind, own, joined=not laws):
+        for line in _series(ax, kind, own, height, joined=is_number and not laws):
             line.set_transform(moved)
-    ax.set_xlabel(_LABELS.get(name, name.replace("_", " ")))
+    ax.set_xlabel(_label(name))
+    least = min((abs(place) for place in places if is_number and place), default=1)
     if not is_number:
         texts = [as_cell(place)[-24:] for place in places]
-        slant: dict[str, Any] = {"rotation": 30, "ha": "right"} if sum(map(len, texts)) > 24 else {}
+        slant: dict[str, Any] = {"rotation": 40, "ha": "right"} if sum(map(len, texts)) > 20 else {}
         ax.set_xticks(range(len(places)), texts, parse_math=False, **slant)
-        ax.set_xlim(-0.5, max(len(places), 1) - 0.5)
-    elif places and min(places) > 0 and ("log_uniform" in laws or max(places) > 30 * min(places)):
-        ax.set_xscale("log")
+        ax.set_xlim(-0.5, len(places) - 0.5)
+    elif "log_uniform" in laws or (not laws and max(places) > 30 * least):
+        if min(places) > 0:
+            ax.set_xscale("log")
+        else:
+            ax.set_xscale("symlog", linthresh=least)
     elif all(type(place) is int for place in places):
         ax.xaxis.set_major_locator(MaxNLocator("auto", integer=True))
 
 
-def _series(ax: Axes, kind: str, own: list[tuple[Any, _Point]], *, joined: bool) -> list[Line2D]:
+def _series(
+    ax: Axes,
+    kind: str,
+    own: list[tuple[Any, Group]],
+    height: Callable[[Decimal], float],
+    *,
+    joined: bool,
+) -> list[Line2D]:
     look, lines = style.MODELS[kind], []
-    for sure, face in ((True, look["color"]), (False, "none")):
-        if marks := [(x, p.height) for x, p in own if p.sure == sure]:
-            dots: dict[str, Any] = {"linestyle": "none", "markerfacecolor": face, "alpha": 0.6}
-            lines += ax.plot(*zip(*marks, strict=True), gid=f"{kind} tasks", **{**look, **dots})
-    heights = defaultdict(list)
-    for x, point in own:
-        heights[x].append(point.height)
-    if joined and len(xs := sorted(heights)) > 1:
-        middles = [median(heights[x]) for x in xs]
-        lines += ax.plot(xs, middles, gid=f"{kind} median", **{**look, "marker": "none"})
-    if bounds := sorted({(x, p.bound) for x, p in own if p.bound is not None}):
-        dashes = {"color": look["color"], "linestyle": "none", "marker": "_", "markersize": 11}
-        lines += ax.plot(*zip(*bounds, strict=True), gid=f"{kind} bounds", **dashes)
+
+    def plot(points: list[tuple[Any, Any]], what: str, **options: Any) -> None:
+        if points:
+            xs, ys = zip(*points, strict=True)
+            heights = [math.nan if y is None else height(y) for y in ys]
+            lines.extend(ax.plot(xs, heights, gid=f"{kind} {what}", **look | options))
+
+    for exact, face in ((True, look["color"]), (False, "none")):
+        marks = [(x, value) for x, g in own for value, is_exact in g.results if is_exact == exact]
+        plot(marks, "tasks", linestyle="none", markerfacecolor=face, alpha=0.45, markersize=3)
+    means = [(x, group.mean) for x, group in own if joined or len(group.results) > 1]
+    unjoined = {} if joined else {"linestyle": "none"}
+    plot([(x, mean.value) for x, mean in means], "means", marker="_", markersize=6, **unjoined)
+    bars = [(x, end) for x, mean in means if mean.margin for end in (*mean.interval, None)]
+    plot(bars, "intervals", linestyle="-", marker="none", linewidth=0.9)
+    bounds = [(x, group.bound) for x, group in own if group.bound is not None]
+    plot(bounds, "bounds", linestyle="none", marker="x", markersize=6)
     return lines
 
 
-def _title(sweep: Sweep, n_shown: int) -> str:
+def _title(sweep: Sweep, groups: list[Group], n_panels: int) -> str:
     subject = {
         "count": "Regions of random machines",
         "search": "The most regions found",
@@ -145,20 +154,26 @@ def _title(sweep: Sweep, n_shown: int) -> str:
     }[sweep.plan.job]
     if definitions := sweep.plan.axes.get("definition"):
         subject = f"{' and '.join(definitions).capitalize()} regions of random models"
-    n_tasks, n_done = len(sweep.rows), len(sweep.succeeded)
-    missing = [(n_tasks - n_done, "failed"), (n_done - n_shown, "have no such score")]
-    remarks = " and ".join(f"{n:,} that {what}" for n, what in missing if n)
-    tasks = f"{n_tasks:,} task{'s' * (n_tasks != 1)}"
-    return f"{subject}: {tasks}" + f"; not shown: {remarks}" * bool(remarks)
+    n_tasks, n_done, score = len(sweep.rows), len(sweep.succeeded), sweep.score
+    scores = [float(row[score] or "nan") for _, row in sweep.succeeded] if score else []
+    missing = [
+        (n_tasks - n_done, "that failed"),
+        (len(scores) - sum(map(math.isfinite, scores)), "that have no such score"),
+        (max(0, n_panels - MAX_PANELS), "panels, whose means are in summary.csv"),
+    ]
+    remarks = " and ".join(f"{n:,} {what}" for n, what in missing if n)
+    title = f"{subject}: {n_tasks:,} task{'s' * (n_tasks != 1)}"
+    title += "; means with 95% intervals" * any(len(group.results) > 1 for group in groups)
+    return title + f"\nNot shown: {remarks}" * bool(remarks)
 
 
-def _legend(points: list[_Point], *, is_count: bool) -> list[Line2D]:
-    kinds = {point.values["kind"] for point in points}
+def _legend(groups: list[Group]) -> list[Line2D]:
+    kinds = {group.setting["kind"] for group in groups}
     looks = {style.MODEL_NAMES[k]: look for k, look in style.MODELS.items() if k in kinds}
     plain = {"color": style.INK, "linestyle": "none"}
-    if not all(point.sure for point in points):
-        label = "lower bound (stopped early)" if is_count else "estimate or bound"
+    if unsure := [g.measure.endswith("count") for g in groups if g.n_exact < len(g.results)]:
+        label = "lower bound (stopped early)" if all(unsure) else "estimate or bound"
         looks[label] = plain | {"marker": "o", "markerfacecolor": "none"}
-    if any(point.bound is not None for point in points):
-        looks["upper bound"] = plain | {"marker": "_", "markersize": 11}
+    if any(group.bound is not None for group in groups):
+        looks["upper bound"] = plain | {"marker": "x", "markersize": 6}
     return [Line2D([], [], label=label, **look) for label, look in looks.items()]

@@ -5,3 +5,4 @@ from softdeep.sweep.parameters import Range
 from softdeep.sweep.plan import read_plan
 from softdeep.sweep.results import as_cell
 from softdeep.sweep.running import Sweep, run_plan
+from softdeep.sweep.summary import Group, groups_of, write_summary

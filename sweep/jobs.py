@@ -6,9 +6,8 @@ import time
 import warnings
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field, replace
-from fractions import Fraction
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -19,13 +18,28 @@ from threadpoolctl import threadpool_limits
 from softdeep import learning, regions
 from softdeep.files import Array, Option, SoftdeepError, format_number, worded
 from softdeep.learning import Dataset
-from softdeep.regions.arrays import is_exact
-from softdeep.sweep.parameters import FLAG, KIND, SIZES, TEXT, Parameter, one_of, real, whole
+from softdeep.regions.counting import Domain
+from softdeep.regions.typical import NETWORK_KINDS, SLICES, random_model, random_slice
+from softdeep.sweep.parameters import (
+    FLAG,
+    KIND,
+    SIZE,
+    SIZES,
+    TEXT,
+    Parameter,
+    fixed,
+    one_of,
+    real,
+    several_of,
+    whole,
+)
 
 Values = dict[str, Any]
-NETWORK_KINDS = ("relu", "relu-skips")
-# Only networks have these, and only a sweep with networks has columns for them.
 NETWORK_DEFAULTS: Values = {"definition": "activation", "negative_slope": 0.0}
+COUNT_ON_DEFAULTS: Values = {"slices": 10, "time_limit": 60.0}
+# They say when and how to measure a training run. Tasks that differ only in them have one seed.
+MEASURING = ("stop_after", "count_on", "slack", *COUNT_ON_DEFAULTS)
+_DRAWING = ("integers", "fan_in", "coupling_scale", "bias_scale", "negative_slope")
 _SETTINGS = {
     "updates": whole(0),
     "batch_size": whole(1),
@@ -61,6 +75,11 @@ class PackedData:
         """Return the rows of each split."""
         return {n: np.unpackbits(p, axis=1, count=self.n_visible) for n, p in self.packed.items()}
 
+    def held_out(self) -> Array:
+        """Return the test rows or, without any, the training rows."""
+        packed = self.packed.get("test", self.packed["train"])
+        return np.unpackbits(packed, axis=1, count=self.n_visible)
+
 
 @dataclass(frozen=True)
 class Task:
@@ -90,23 +109,33 @@ class Outcome:
 
 @dataclass(frozen=True)
 class JobKind:
-    """A kind of task. A parameter that is neither `required` nor in `defaults` may be absent."""
+    """A kind of task. A parameter that is neither `required` nor in `defaults` may be absent.
+
+    `sizes` names the parameter with the layers, for which a plan may give a width and a depth.
+    Those that are `optional` have a column only in a sweep that has them.
+    """
 
     parameters: Mapping[str, Parameter]
-    required: tuple[str, ...]
+    sizes: str
     defaults: Values
     results: tuple[str, ...]
     run: Callable[[Task], Outcome]
     machine_suffix: str = ""
     is_resumable: bool = False
+    required: tuple[str, ...] = ()
+    optional: tuple[str, ...] = ()
 
 
 def _count(task: Task) -> Outcome:
     values = task.values
-    machine, n_parameters = _drawn(values, task.seed)
+    options = {"scale": values["scale"]}
+    if values["integers"] and options["scale"].is_integer():
+        options["scale"] = int(options["scale"])
+    options |= {name: values[name] for name in _DRAWING if name in values}
+    model = random_model(values["kind"], values["layers"], rng=task.seed, **options)
     count = regions.count_regions(
-        machine,
-        values["domain"],
+        model,
+        _domains(task, values["domain"], model.layers[0], 1)[0],
         definition=values.get("definition", "activation"),
         time_limit=values.get("time_limit"),
     )
@@ -117,37 +146,21 @@ def _count(task: Task) -> Outcome:
             "lower": format_number(count.lower),
             "upper": format_number(count.upper),
             "weak": None if count.weak is None else format_number(count.weak),
-            "n_hidden": machine.n_hidden,
-            "n_parameters": n_parameters,
+            "n_hidden": model.n_hidden,
+            "n_parameters": sum(a.size for a in (*model.weights.values(), *model.biases)),
         }
     )
 
 
-def _drawn(values: Values, seed: int) -> tuple[regions.Machine | regions.ReluNetwork, int]:
-    """Return a task's random machine or network, and its number of parameters."""
-    kind, layers, scale = values["kind"], values["layers"], values["scale"]
-    scale = int(scale) if values["integers"] and scale.is_integer() else scale
-    options = {"scale": scale, "integers": values["integers"], "rng": seed}
-    drawn: regions.Machine | regions.ReluNetwork
-    if kind in NETWORK_KINDS:
-        drawn = regions.random_network((*layers, 1), skips=kind != "relu", **options)
-    else:
-        drawn = regions.random_machine(regions.Architecture(layers, kind), **options)
-    weights = {
-        (k, l): _scaled(block, values["coupling_scale"] if l else 1.0)
-        for (k, l), block in drawn.weights.items()
-    }
-    biases = [_scaled(vector, values["bias_scale"]) for vector in drawn.biases]
-    size = sum(array.size for array in (*weights.values(), *biases))
-    if kind in NETWORK_KINDS:
-        slope = Fraction(repr(values["negative_slope"]))
-        return regions.ReluNetwork(drawn.layers, weights, biases, slope), size
-    return regions.Machine(drawn.layers, weights, biases), size
-
-
-def _scaled(array: Array, factor: float) -> Array:
-    """Return a multiple. Integers are multiplied by the decimal as written, which keeps ties."""
-    return np.asarray(array * (Fraction(repr(factor)) if is_exact(array) else factor))
+def _domains(task: Task, name: str, n_visible: int, n_slices: int) -> list[Domain]:
+    """Return so many random slices of this name, or else the one domain that has it."""
+    rows, random = (
+        None if task.data is None else task.data.held_out(),
+        np.random.default_rng(task.seed + 2),
+    )
+    if name in SLICES:
+        return [random_slice(name, n_visible, rows, rng=random) for _ in range(n_slices)]
+    return [regions.Points(rows) if name == "points" else name]
 
 
 def _search(task: Task) -> Outcome:
@@ -166,23 +179,42 @@ def _search(task: Task) -> Outcome:
     return Outcome(results, found.machine)
 
 
+class _Reached(Exception):
+    """Ends a run before its checkpoint is rewritten, so that no rerun resumes past that point."""
+
+
+def _trained(task: Task, rows: Array) -> regions.Machine:
+    values, recorded = task.values, []
+    last: int = values["stop_after" if "stop_after" in values else "updates"]
+
+    def watch(run: learning.Training) -> None:
+        recorded.append(run.machine)
+        if last == run.update < values["updates"]:
+            raise _Reached
+
+    with suppress(_Reached):
+        learning.train(
+            rows,
+            values["hidden"],
+            values["kind"],
+            record_every=max(1, last),
+            callback=watch,
+            checkpoint=task.checkpoint,
+            rng=task.seed,
+            **{name: values[name] for name in _SETTINGS},
+        )
+    return recorded[-1]
+
+
 def _train(task: Task) -> Outcome:
     assert task.data is not None
     values, splits = task.values, task.data.splits()
-    settings = {name: values[name] for name in _SETTINGS}
-    machine = learning.train(
-        splits["train"],
-        values["hidden"],
-        values["kind"],
-        record_every=max(1, values["updates"]),
-        checkpoint=task.checkpoint,
-        rng=task.seed,
-        **settings,
-    ).machine
+    machine = _trained(task, splits["train"])
     scored = {name: rows for name, rows in splits.items() if name != "train"} or splits
     # Scored together, the splits share one estimate of log Z.
     together = learning.Dataset("", splits["train"], np.concatenate(list(scored.values())))
     ais = {key: values[f"ais_{key}"] for key in ("runs", "steps") if f"ais_{key}" in values}
+    ais["slack"] = values.get("slack", False)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", learning.EstimateWarning)  # They go in the table.
         score = learning.evaluate(machine, together, split="valid", rng=task.seed + 1, **ais)
@@ -193,7 +225,30 @@ def _train(task: Task) -> Outcome:
     }
     results |= {"log_partition": float(score.log_partition), "method": score.method}
     results |= {"warnings": " ".join(score.warnings), "binarization": task.data.binarization}
-    return Outcome(results | {"n_hidden": machine.n_hidden}, machine)
+    for name in values.get("count_on", ()):
+        results |= _mean_count(task, machine, name)
+    return Outcome(
+        results | {"n_hidden": machine.n_hidden, "mean_field_slack": score.slack}, machine
+    )
+
+
+def _mean_count(task: Task, machine: regions.Machine, name: str) -> Values:
+    counts = [
+        regions.count_regions(machine, domain, time_limit=task.values["time_limit"])
+        for domain in _domains(task, name, machine.n_visible, task.values["slices"])
+    ]
+    lower = sum(count.lower for count in counts) / len(counts)
+    return {
+        f"{name}_count": lower if all(c.exact for c in counts) else None,
+        f"{name}_lower": lower,
+    }
+
+
+def result_columns(job: JobKind, axes: Mapping[str, list[Any]]) -> list[str]:
+    """Return the names of the results, with those that only some plans ask for."""
+    names = dict.fromkeys(name for several in axes.get("count_on", []) for name in several)
+    counts = [f"{name}_{what}" for name in names for what in ("count", "lower")]
+    return [*job.results, *["mean_field_slack"] * ("slack" in axes), *counts]
 
 
 def with_preset(values: Values) -> Values:
@@ -207,7 +262,10 @@ JOBS = {
         parameters={
             "kind": one_of("rbm", "dbm", "sdbm", *NETWORK_KINDS),
             "layers": SIZES,
-            "domain": one_of("space", "box", "cube"),
+            "domain": one_of("space", "box", "cube", "points", *SLICES),
+            "data": TEXT,
+            "binarize": TEXT,
+            "fan_in": FLAG,
             "integers": FLAG,
             "scale": real(),
             "bias_scale": real(),
@@ -216,7 +274,8 @@ JOBS = {
             "definition": one_of("activation", "linear"),
             "negative_slope": real(1, least=-1),
         },
-        required=("layers",),
+        sizes="layers",
+        optional=("data", "binarize", "fan_in", *NETWORK_DEFAULTS),
         defaults={"kind": "sdbm", "domain": "space", "integers": False}
         | dict.fromkeys(("scale", "bias_scale", "coupling_scale"), 1.0),
         results=("n_hidden", "n_parameters", "count", "exact", "lower", "upper", "weak"),
@@ -224,7 +283,7 @@ JOBS = {
     ),
     "search": JobKind(
         parameters={"kind": KIND, "layers": SIZES, "steps": whole(0), "time_limit": real()},
-        required=("layers",),
+        sizes="layers",
         defaults={"kind": "sdbm"},
         results=("n_hidden", "n_parameters", "count", "upper_bound", "optimal", "machine"),
         run=_search,
@@ -233,8 +292,16 @@ JOBS = {
     "train": JobKind(
         parameters={"data": TEXT, "binarize": TEXT, "kind": KIND, "hidden": SIZES}
         | {"preset": one_of(*learning.PRESETS), **_SETTINGS}
-        | {"ais_runs": whole(2), "ais_steps": whole(1)},
-        required=("data", "hidden"),
+        | {
+            "ais_runs": whole(2),
+            "ais_steps": whole(1),
+            "stop_after": fixed(whole(0)),
+            "slack": FLAG,
+        }
+        | {"count_on": several_of(*SLICES, "points"), "slices": SIZE, "time_limit": fixed(real())},
+        sizes="hidden",
+        required=("data",),
+        optional=MEASURING,
         defaults={"kind": "sdbm", "preset": "default"},
         results=(
             "n_hidden",
@@ -290,6 +357,4 @@ def perform(task: Task) -> Outcome:
 
 
 def _as_parameter(job: JobKind, option: Option) -> str | None:
-    # A plan's domain cannot be a slice.
-    is_known = option[0] in job.parameters and option[0] != "domain"
-    return f"the parameter {option[0]}" if is_known else None
+    return f"the parameter {option[0]}" if option[0] in job.parameters else None

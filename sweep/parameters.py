@@ -88,6 +88,24 @@ def whole(least: int) -> Parameter:
     return Parameter(lambda value, name: checked_whole(value, name, least), _LAWS[2:])
 
 
+def fixed(parameter: Parameter) -> Parameter:
+    """Return the same parameter, but without ranges."""
+    return Parameter(parameter.check)
+
+
+def several_of(*choices: str) -> Parameter:
+    """Return a parameter that is one named value or a list of them, which makes no grid."""
+    one = one_of(*choices).check
+
+    def check(value: Any, name: str) -> tuple[str, ...]:
+        given = [one(each, name) for each in (value if isinstance(value, list) else [value])]
+        if not given:
+            raise InputError(f"{name} has an empty list")
+        return tuple(choice for choice in choices if choice in given)
+
+    return Parameter(check, is_list=True)
+
+
 def one_of(*choices: str | bool) -> Parameter:
     """Return a parameter with a few named values."""
 
@@ -115,4 +133,5 @@ def _sizes(value: Any, name: str) -> tuple[int, ...]:
 
 
 TEXT, SIZES = Parameter(_text), Parameter(_sizes, is_list=True)
+SIZE = fixed(whole(1))
 FLAG, KIND = one_of(True, False), one_of("rbm", "dbm", "sdbm")

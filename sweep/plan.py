@@ -17,31 +17,40 @@ import numpy as np
 from softdeep.files import InputError, PathLike, TooLargeError, as_path, reading, shown, text_pieces
 from softdeep.learning import load_data
 from softdeep.regions.formats import check_format
+from softdeep.regions.typical import NETWORK_KINDS, SLICES
 from softdeep.sweep.jobs import (
+    COUNT_ON_DEFAULTS,
     JOBS,
+    MEASURING,
     NETWORK_DEFAULTS,
-    NETWORK_KINDS,
+    JobKind,
     PackedData,
     Task,
     Values,
     with_preset,
 )
-from softdeep.sweep.parameters import Range, checked_whole, one_of
+from softdeep.sweep.parameters import SIZE, Parameter, Range, checked_whole, one_of
 
 MAX_TASKS = 200_000
 MAX_BYTES = 100_000
+MAX_DEPTH = 1_000
 
 _KEYS = ("format", "job", "seed", "repeats", "parameters")
 
 
 @dataclass(frozen=True)
 class Plan:
-    """The tasks in order, and for each parameter the values or ranges that the file gives."""
+    """The tasks in order, and for each parameter the values or ranges that the file gives.
+
+    `grid` has each combination of those, with its tasks. Several may share their tasks, as when
+    two lists of layers give one RBM.
+    """
 
     job: str
     axes: dict[str, list[Any]]
     tasks: list[Task]
     notes: list[str]
+    grid: list[tuple[Values, list[Task]]]
 
 
 def read_plan(path: PathLike, table: Mapping[str, Any] | None = None) -> Plan:
@@ -56,11 +65,13 @@ def read_plan(path: PathLike, table: Mapping[str, Any] | None = None) -> Plan:
         axes = _axes(document["parameters"], job)
         if (size := repeats * math.prod(map(len, axes.values()))) > MAX_TASKS:
             raise TooLargeError(f"this sweep has {size:,} tasks; the limit is {MAX_TASKS:,}")
-        if table and job != "train":
-            raise InputError(f"a {job} sweep reads no table, so the options for one do not apply")
+        if table and "data" not in axes:
+            raise InputError("this sweep reads no table, so the options for one do not apply")
         data, notes = _data(axes, as_path(path).parent, table or {})
-        tasks = {task.name: task for task in _tasks(job, axes, seed, repeats, data)}
-        return Plan(job, axes, list(tasks.values()), notes)
+        points = (dict(zip(axes, choice, strict=True)) for choice in product(*axes.values()))
+        grid = [(point, list(_tasks(job, point, seed, repeats, data))) for point in points]
+        tasks = {task.name: task for _, own in grid for task in own}
+        return Plan(job, axes, list(tasks.values()), notes, grid)
 
 
 def _parsed(text: str) -> dict[str, Any]:
@@ -80,28 +91,67 @@ def _check_keys(
         hint = f"did you mean {close[0]}?" if close else f"the {what}s are {', '.join(known)}"
         if what == "parameter" and key in _KEYS:
             hint = "it belongs above the line [parameters]"
-        elif what == "key" and any(key in job.parameters for job in JOBS.values()):
+        elif what == "key" and any(key in _parameters(job) for job in JOBS.values()):
             hint = "it belongs below the line [parameters]"
         raise InputError(f"unknown {what} {shown(key)}; {hint}")
     for key in (key for key in required if key not in given):
         raise InputError(f"the {what} {key!r} is missing")
 
 
+def _parameters(job: JobKind) -> dict[str, Parameter]:
+    """Return a job's parameters, and those that a plan may give in place of its layers."""
+    names = ["n_visible"] * (job.sizes == "layers") + ["width", "depth"]
+    return dict(job.parameters) | dict.fromkeys(names, SIZE)
+
+
 def _axes(given: Any, name: str) -> dict[str, list[Any]]:
     job = JOBS[name]
     if not isinstance(given, dict):
         raise InputError("the parameters are the lines below one line [parameters]")
-    _check_keys(given, job.parameters, job.required, "parameter")
+    known = _parameters(job)
+    required = [job.sizes]
+    if instead := [key for key in known if key in given and key not in job.parameters]:
+        required = [
+            "width",
+            "depth",
+            *["n_visible"] * ("n_visible" in known and "data" not in given),
+        ]
+        if job.sizes in given:
+            raise InputError(f"{instead[0]} and {job.sizes} both give the layers; leave one out")
+    _check_keys(given, known, [*job.required, *required], "parameter")
     given = job.defaults | given
-    axes = {key: p.values(given[key], key) for key, p in job.parameters.items() if key in given}
-    if set(axes["kind"]) & set(NETWORK_KINDS):
-        axes |= {key: [value] for key, value in NETWORK_DEFAULTS.items() if key not in axes}
-    elif unused := [key for key in NETWORK_DEFAULTS if key in axes]:
-        raise InputError(f'{unused[0]} applies only to the kinds "relu" and "relu-skips"')
-    scales = axes.get("scale", []) if True in axes.get("integers", []) else []
-    if not all(isinstance(scale, float) and scale.is_integer() for scale in scales):
-        raise InputError("with integers = true, scale must be whole numbers")
+    axes = {key: p.values(given[key], key) for key, p in known.items() if key in given}
+    has_networks = bool(set(axes["kind"]) & set(NETWORK_KINDS))
+    _add_defaults(axes, NETWORK_DEFAULTS, has_networks, 'to the kinds "relu" and "relu-skips"')
+    if name == "train":
+        _add_defaults(axes, COUNT_ON_DEFAULTS, "count_on" in axes, "with count_on")
+    _check_together(axes)
     return axes
+
+
+def _add_defaults(axes: dict[str, list[Any]], defaults: Values, apply: bool, when: str) -> None:
+    for key, value in defaults.items():
+        if apply:
+            axes.setdefault(key, [value])
+        elif key in axes:
+            raise InputError(f"{key} applies only {when}")
+
+
+def _check_together(axes: dict[str, list[Any]]) -> None:
+    if True in axes.get("integers", []):
+        if not all(isinstance(scale, float) and scale.is_integer() for scale in axes["scale"]):
+            raise InputError("with integers = true, scale must be whole numbers")
+        if True in axes.get("fan_in", []):
+            raise InputError("with integers = true, fan_in must be false")
+    if max(axes.get("depth", [0])) > MAX_DEPTH:
+        raise TooLargeError(f"depth may be {MAX_DEPTH:,} at most")
+    domains = axes.get("domain", ["points"])
+    if "data" in axes and not {"points", *SLICES}.intersection(domains):
+        raise InputError(
+            'data applies only to the domains "points", "segment", "triangle" and "plane"'
+        )
+    if "data" not in axes and ("binarize" in axes or "points" in axes.get("domain", [])):
+        raise InputError("the parameter 'data' is missing")
 
 
 def _data(
@@ -120,35 +170,50 @@ def _data(
 
 
 def _tasks(
-    job: str,
-    axes: dict[str, list[Any]],
-    seed: int,
-    repeats: int,
-    data: Mapping[tuple[Any, Any], PackedData],
+    job: str, given: Values, seed: int, repeats: int, data: Mapping[tuple[Any, Any], PackedData]
 ) -> Iterator[Task]:
-    for choice in product(*axes.values()):
-        point = _completed(job, dict(zip(axes, choice, strict=True)))
-        rows = data.get((point.get("data"), point.get("binarize")))
-        # Keyed by the values and not by their place in the grid, a task keeps its seed when the
-        # grid grows.
-        identity = json.dumps([job, point, rows and rows.digest], sort_keys=True, default=vars)
-        key = int.from_bytes(hashlib.sha256(identity.encode()).digest()[:16])
-        for repeat in range(repeats):
-            words = np.random.SeedSequence(seed, spawn_key=(key, repeat)).generate_state(
-                3, np.uint64
-            )
-            name, own_seed, draws = words.tolist()
-            # Spreadsheets keep a number of 15 digits, and leave alone what begins with a letter.
-            yield Task(f"t{name:016x}", job, repeat, own_seed >> 16, _drawn(point, draws), rows)
+    rows = data.get((given.get("data"), given.get("binarize")))
+    point = _completed(job, given, rows)
+    run = {key: value for key, value in point.items() if job != "train" or key not in MEASURING}
+    keys = [_key(job, values, rows) for values in (point, run)]
+    for repeat in range(repeats):
+        (name, _, _), (_, own_seed, draws) = (
+            np.random.SeedSequence(seed, spawn_key=(key, repeat))
+            .generate_state(3, np.uint64)
+            .tolist()
+            for key in keys
+        )
+        values = _drawn(point, draws)
+        if values.get("stop_after", 0) > values.get("updates", 0):
+            raise InputError(f"stop_after must be at most updates, which is {values['updates']}")
+        # Spreadsheets keep a number of 15 digits, and leave alone what begins with a letter.
+        yield Task(f"t{name:016x}", job, repeat, own_seed >> 16, values, rows)
 
 
-def _completed(job: str, point: Values) -> Values:
-    if point["kind"] not in NETWORK_KINDS:
-        point = {key: value for key, value in point.items() if key not in NETWORK_DEFAULTS}
-    if point["kind"] == "rbm":
-        name, kept = ("hidden", 0) if job == "train" else ("layers", 1)
-        if len(sizes := point[name]) > kept + 1:
-            point[name] = (*sizes[:kept], sum(sizes[kept:]))
+def _key(job: str, point: Values, rows: PackedData | None) -> int:
+    """Hash the values and not their place, so that a task keeps its seed when the grid grows."""
+    identity = json.dumps([job, point, rows and rows.digest], sort_keys=True, default=vars)
+    return int.from_bytes(hashlib.sha256(identity.encode()).digest()[:16])
+
+
+def _completed(job: str, given: Values, rows: PackedData | None) -> Values:
+    """Return the values that a task depends on, in one form however the plan spelt them."""
+    name, n_inputs = JOBS[job].sizes, int(JOBS[job].sizes == "layers")
+    # Networks of floats are always scaled by fan-in.
+    unused = ["fan_in"] if given["kind"] in NETWORK_KINDS else NETWORK_DEFAULTS
+    point = {
+        key: value
+        for key, value in given.items()
+        if key in JOBS[job].parameters and key not in unused
+    }
+    if "width" in given:
+        visible = given.get("n_visible", rows and rows.n_visible)
+        point[name] = (visible,) * n_inputs + (given["width"],) * given["depth"]
+    sizes = point[name]
+    if rows and n_inputs and sizes[0] != rows.n_visible:
+        raise InputError(f"the data has rows of {rows.n_visible} bits, but the layers are {sizes}")
+    if point["kind"] == "rbm" and len(sizes) > n_inputs + 1:
+        point[name] = (*sizes[:n_inputs], sum(sizes[n_inputs:]))
     return with_preset(point) if job == "train" else point
 
 

@@ -3,16 +3,17 @@
 import csv
 import io
 import os
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from importlib.metadata import version
 from pathlib import Path
+from types import MappingProxyType
 from typing import Any
 
 from softdeep.files import InputError, make_folder, read_text, reading, remedy, shown, writing
 from softdeep.regions import save
 from softdeep.regions.formats import FORMAT, check_format
-from softdeep.sweep.jobs import JOBS, NETWORK_DEFAULTS, Outcome, Task
+from softdeep.sweep.jobs import JOBS, Outcome, Task, result_columns
 
 Row = dict[str, str]
 
@@ -24,13 +25,15 @@ csv.field_size_limit(max(csv.field_size_limit(), 1 << 20))
 class Results:
     """The rows in ``results.csv`` by their tasks; of two for one task, the later counts."""
 
-    def __init__(self, folder: Path, job: str, axes: Collection[str] = ()) -> None:
+    def __init__(
+        self, folder: Path, job: str, axes: Mapping[str, list[Any]] = MappingProxyType({})
+    ) -> None:
         self.path, self._job, self._version = folder / "results.csv", JOBS[job], version("softdeep")
         self.columns = [
             *("task", "status", "job"),
-            *(key for key in self._job.parameters if key in axes or key not in NETWORK_DEFAULTS),
+            *(key for key in self._job.parameters if key in axes or key not in self._job.optional),
             *("repeat", "seed"),
-            *self._job.results,
+            *result_columns(self._job, axes),
             *("seconds", "error", "version", "format"),
         ]
         self.rows: dict[str, Row] = {}
@@ -97,8 +100,13 @@ class Results:
     def rewrite(self, tasks: list[Task]) -> None:
         """Replace the file by one with a row for each task, in order, and then any other rows."""
         names = dict.fromkeys([*(t.name for t in tasks if t.name in self.rows), *self.rows])
-        with writing(self.path) as file:
-            file.write(_as_bytes([self.columns, *(self.rows[name].values() for name in names)]))
+        write_rows(self.path, [self.columns, *(self.rows[name].values() for name in names)])
+
+
+def write_rows(path: Path, rows: Iterable[Iterable[str]]) -> None:
+    """Replace a file by these rows, as CSV."""
+    with writing(path) as file:
+        file.write(_as_bytes(rows))
 
 
 def _cells(line: str) -> list[str]:
@@ -117,7 +125,8 @@ def _is_sound(row: Row) -> bool:
         counts += [row["count"]] * (row.get("exact", "").lower() != "false")
         return all(count.isascii() and count.isdigit() for count in counts)
     try:
-        return bool([float(cell) for key, cell in row.items() if "likelihood" in key and cell])
+        ends = "_likelihood", "_slack", "_count", "_lower"
+        return bool([float(cell) for key, cell in row.items() if key.endswith(ends) and cell])
     except ValueError:
         return False
 

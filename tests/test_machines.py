@@ -159,3 +159,18 @@ def test_random_machines_follow_their_seed_and_their_mask():
 def test_bad_recipes_are_refused(build, error, message):
     with pytest.raises(error, match=message):
         build()
+
+
+def test_fan_in_counts_each_units_own_links_from_below():
+    masks = {
+        (1, 0): np.ones((2, 4), bool),
+        (2, 0): [[True] * 4, [False] * 4],
+        (2, 1): [[True, False], [True, True]],
+    }
+    shape = regions.Architecture((4, 2, 2), masks)
+    plain, scaled = (regions.random_machine(shape, fan_in=f, rng=0) for f in (False, True))
+    for pair, links in {(1, 0): [4, 4], (2, 0): [5, 2], (2, 1): [5, 2]}.items():
+        assert scaled.weights[pair] * np.sqrt(links)[:, None] == pytest.approx(plain.weights[pair])
+    assert np.array_equal(np.concatenate(scaled.biases), np.concatenate(plain.biases))
+    with pytest.raises(regions.InputError, match="no integers"):
+        regions.random_machine(shape, fan_in=True, integers=True)

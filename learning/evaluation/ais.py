@@ -129,6 +129,26 @@ def estimate_log_partition(
     return PartitionEstimate(value, interval, effective, int(runs), int(steps), base, start)
 
 
+def estimate_hidden_sums(
+    machine: Machine, rows: Array, *, runs: int, steps: int, dtype: str, rng: Seed
+) -> Array:
+    """Estimate −F(v) at each row, by AIS over the hidden units from fair coins.
+
+    The rows are annealed together, as chains that differ in their biases.
+    """
+    model, noise = FloatMachine.of(machine, dtype), Noise(rng)
+    bias = model.hidden_bias(rows.T.astype(dtype, order="C")).repeat(runs, axis=1)
+    clamped = FloatMachine(model.hidden.layers, model.hidden.weights, bias)
+    base = np.zeros_like(bias[:, :1])
+    states = noise.independent(base, bias.shape[1])
+    weights = log_weights(clamped, base, states, schedule(steps), noise, "AIS for the slack")
+    log_ratios = np.array([summary(own)[0] for own in weights.reshape(len(rows), runs)])
+    sums: Array = (
+        log_ratios + len(bias) * math.log(2) + rows @ model.bias[model.spans[0], 0].astype(float)
+    )
+    return sums
+
+
 def summary(log_weights: Array) -> tuple[float, float, float, float]:
     """Return the logs of the mean weight and of its 3σ ends, and the effective sample size."""
     weights = np.exp(log_weights - log_weights.max())
@@ -204,8 +224,7 @@ def log_weights(
             inputs *= beta
             inputs += base[spans[k]]
             np.greater(inputs, thresholds[spans[k]], out=states[spans[k]])
-            scores += (
-                _column_dots(own, states[spans[k]]) if below[k] else own[:, 0] @ states[spans[k]]
-            )
+            new = states[spans[k]]
+            scores += _column_dots(own, new) if own.shape[1] > 1 else own[:, 0] @ new
         files.report_progress(stage, done / (len(betas) - 1))
     return total

@@ -28,6 +28,8 @@ _ROUNDING = 1e-3
 _FEW_SAMPLES = 10
 # More listed units than this are out of reach, which is seen without building any graph.
 _HOPELESS = 64
+# The slack is measured on so many rows, with so many runs for each.
+_SLACK_ROWS = _SLACK_RUNS = 20
 
 
 class EstimateWarning(UserWarning):
@@ -54,6 +56,9 @@ class Evaluation:
         A Dataset's description, with its binarization, and the split that was scored.
     rows
         The figure for each row.
+    slack, slack_error
+        If F is bounded, an estimate of what that takes from `log_likelihood`, and its standard
+        error. It is by AIS over the hidden units at 20 rows, and tends to be too low.
     """
 
     log_likelihood: float
@@ -66,6 +71,8 @@ class Evaluation:
     data: str | None
     split: str | None
     rows: Array = field(repr=False)
+    slack: float | None = None
+    slack_error: float | None = None
 
     @property
     def interval(self) -> tuple[float, float] | None:
@@ -103,6 +110,7 @@ def evaluate(
     steps: int = ais.STEPS,
     base: str = "data",
     reverse: bool = True,
+    slack: bool = True,
     dtype: Any = "float32",
     rng: Seed = None,
 ) -> Evaluation:
@@ -124,6 +132,8 @@ def evaluate(
         As in `estimate_log_partition`. A Dataset's base rates come from its training rows.
     reverse, rng
         Whether reverse AIS checks an estimate, and a seed or a Generator.
+    slack
+        Whether to estimate what a mean-field bound loses, with a tenth of `steps`.
 
     Returns
     -------
@@ -170,14 +180,32 @@ def evaluate(
 
     values = scores[distinct.places] - log_z
     name = "+".join(["ais"] * (forward is not None) + ["mean-field"] * (not is_summed)) or "exact"
-    error = float(values.std(ddof=1) / math.sqrt(len(values))) if len(values) > 1 else None
+    gaps = None
+    if slack and not is_summed:
+        probed = distinct.places[:: -(-len(rows) // _SLACK_ROWS)]
+        sums = ais.estimate_hidden_sums(
+            machine,
+            distinct.rows[probed],
+            runs=_SLACK_RUNS,
+            steps=-(-steps // 10),
+            dtype=dtype,
+            rng=rng,
+        )
+        gaps = sums - scores[probed]
     doubts = () if forward is None else doubts_about(forward, backward)
     for doubt in doubts:
         warnings.warn(doubt, EstimateWarning, stacklevel=2)
     label = data.description if isinstance(data, Dataset) else None
+    mean, error = _mean_and_error(values)
+    loss = (None, None) if gaps is None else _mean_and_error(gaps)
     return Evaluation(
-        float(values.mean()), log_z, name, error, forward, backward, doubts, label, split, values
+        mean, log_z, name, error, forward, backward, doubts, label, split, values, *loss
     )
+
+
+def _mean_and_error(values: Array) -> tuple[float, float | None]:
+    error = float(values.std(ddof=1) / math.sqrt(len(values))) if len(values) > 1 else None
+    return float(values.mean()), error
 
 
 def doubts_about(forward: PartitionEstimate, reverse: PartitionEstimate | None) -> tuple[str, ...]:

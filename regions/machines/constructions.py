@@ -190,7 +190,12 @@ def _check_size(n_weights: int, bits_each: int) -> None:
 
 
 def random_machine(
-    architecture: Architecture, *, scale: float = 1, integers: bool = False, rng: Seed = None
+    architecture: Architecture,
+    *,
+    scale: float = 1,
+    integers: bool = False,
+    fan_in: bool = False,
+    rng: Seed = None,
 ) -> Machine:
     """Return a machine with independent random biases and allowed weights.
 
@@ -203,6 +208,9 @@ def random_machine(
         The layers, and the links that get a weight.
     scale, integers
         The size and the kind of the numbers.
+    fan_in
+        Divide each unit's weights from lower layers by the square root of their number, so that
+        its input does not grow with the size of the machine. The biases stay as drawn.
     rng
         A seed or a NumPy Generator.
 
@@ -220,6 +228,10 @@ def random_machine(
     spread = files.whole_number(scale, "scale") if integers else files.to_exact(scale, "scale")
     if spread < 0 or (integers and spread >= 2**63):
         raise InputError(f"scale must be at least 0, and for integers below 2^63: {shown(scale)}")
+    if integers and fan_in:
+        raise InputError(
+            "weights that are scaled by fan-in are no integers", "leave out one of the two"
+        )
     random = files.generator(rng)
 
     def draw(shape: tuple[int, ...]) -> Array:
@@ -228,4 +240,9 @@ def random_machine(
         return random.normal(0.0, to_floats(np.array(spread, dtype=object)), size=shape)
 
     weights = {pair: np.where(m, draw(m.shape), 0) for pair, m in architecture.masks.items()}
+    if fan_in:
+        links = [np.zeros((size, 1)) for size in architecture.layers]
+        for (k, _), mask in architecture.masks.items():
+            links[k] += mask.sum(axis=1, keepdims=True)
+        weights = {(k, l): w / np.sqrt(links[k].clip(1)) for (k, l), w in weights.items()}
     return Machine(architecture.layers, weights, [draw((n,)) for n in architecture.layers])

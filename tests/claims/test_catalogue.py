@@ -13,6 +13,7 @@ from softdeep import proofs, regions
 from softdeep.proofs import registry
 from softdeep.proofs.claims import shared
 from softdeep.proofs.universality import construction
+from softdeep.regions import typical
 from softdeep.regions.counting import reference
 from softdeep.regions.machines import constructions
 
@@ -187,3 +188,18 @@ def test_a_planted_fault_fails_the_matching_claim(fault, claim_id):
             run.verdict == "refuted" and not run.evidence[0].passed and not run.passed
             for run in runs
         )
+
+
+def test_the_typical_claim_fails_if_deep_machines_are_overcounted():
+    def overcounted(model):
+        return mock.Mock(value=regions.count_regions(model).value * (len(model.layers) - 1))
+
+    claim = proofs.catalogue()["typical"]
+    with (
+        mock.patch.object(typical, "count_regions", overcounted),
+        mock.patch.object(typical, "DRAWS", 2),
+        mock.patch(
+            "softdeep.proofs.claims.typical.typical_count", typical.typical_count.__wrapped__
+        ),
+    ):
+        assert not proofs.verify(replace(claim, checks=claim.checks[:1])).passed

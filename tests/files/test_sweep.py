@@ -23,7 +23,7 @@ from softdeep import learning, regions
 from softdeep.cli import main
 from softdeep.figures.sweep import draw_sweep
 from softdeep.learning.training.trainer import Trainer
-from softdeep.regions import InputError
+from softdeep.regions import InputError, typical
 from softdeep.regions.counting import reference
 from softdeep.sweep import cluster, jobs, local
 from softdeep.sweep.jobs import Task
@@ -224,17 +224,119 @@ def test_the_examples_are_plans():
         "sweep-counts": 180,
         "sweep-search": 12,
         "sweep-train": 16,
+        "sweep-through-training": 120,
         "sweep-appendix-d": 48,
     }
 
 
-def test_the_plot_shows_each_count_against_what_varies(plan, ran, tmp_path):
+def test_the_plot_shows_each_count_against_what_was_drawn(plan, ran, tmp_path):
     figure, rows = draw_sweep(run_plan(plan(SAMPLE), tmp_path)), table(DATA / "sweep1.csv")
-    labels = [ax.get_xlabel() for ax in figure.axes]
-    assert labels == ["hidden units", "visible units", "coupling scale"]
-    (marks,) = (line for line in figure.axes[2].lines if line.get_gid() == "sdbm tasks")
-    expected = [[float(row["coupling_scale"]), math.log2(int(row["count"]))] for row in rows[4:]]
-    assert marks.get_xydata().tolist() == expected
+    assert [(ax.get_title(), ax.get_xlabel()) for ax in figure.axes] == [
+        ("layers 2,2,2", "coupling scale"),
+        ("layers 1,3,2", "coupling scale"),
+    ]
+    for ax, own in zip(figure.axes, (rows[4:6], rows[6:]), strict=True):
+        (marks,) = (line for line in ax.lines if line.get_gid().startswith("sdbm"))
+        expected = [[float(row["coupling_scale"]), int(row["count"])] for row in own]
+        assert marks.get_xydata().tolist() == sorted(expected)
+
+
+def test_the_summary_pools_nothing_but_repeats(ran, tmp_path):
+    """The first two lists give one RBM, which must stand beside each of their sDBMs."""
+    (tmp_path / "s.toml").write_text(
+        """job = "count"\nrepeats = 3\n[parameters]\nkind = ["rbm", "sdbm"]
+        layers = [[2, 4, 4], [2, 2, 2, 2, 2], [2, 1, 1]]\ncoupling_scale = [0.1, 10]"""
+    )
+    assert main(["sweep", str(tmp_path / "s.toml"), "--out", str(tmp_path)]) == 0
+    rows, means = table(tmp_path / "results.csv"), table(tmp_path / "summary.csv")
+    assert (len(rows), len(means)) == (30, 12)
+    figure = draw_sweep(run_plan(read_plan(tmp_path / "s.toml"), tmp_path))
+    assert [ax.get_title() for ax in figure.axes] == ["coupling scale 0.1", "coupling scale 10.0"]
+    for ax, scale in zip(figure.axes, ("0.1", "10.0"), strict=True):
+        drawn = {line.get_gid(): list(line.get_ydata()) for line in ax.lines}
+        assert drawn["rbm means"] == [37, 37, 4]
+        own = [m for m in means if (m["kind"], m["coupling_scale"]) == ("sdbm", scale)]
+        assert drawn["sdbm means"] == pytest.approx([float(m["mean"]) for m in own])
+        for mean in own:
+            same = ("kind", "layers", "coupling_scale")
+            counts = [int(r["count"]) for r in rows if all(r[key] == mean[key] for key in same)]
+            # Student's t with two degrees of freedom is 4.3027 at 97.5%.
+            margin = 4.3027 * np.std(counts, ddof=1) / math.sqrt(3)
+            expected = [np.mean(counts) + sign * margin for sign in (-1, 0, 1)]
+            found = [float(mean[key]) for key in ("low", "mean", "high")]
+            assert (found, mean["exact_tasks"]) == (pytest.approx(expected, abs=1e-3), "3")
+
+
+def test_a_mean_of_counts_beyond_floats_is_a_number():
+    mean = typical.Mean.of([2**5000, 3 * 2**5000])
+    assert (float(mean.value / 2**5000), float(mean.margin / 2**5000)) == pytest.approx(
+        (2, 12.706), abs=1e-3
+    )
+
+
+def test_width_and_depth_stand_for_layers(plan):
+    start = 'job = "count"\n[parameters]\n'
+    spelt = plan(start + "layers = [[2, 3], [2, 3, 3], [2, 4], [2, 4, 4]]").tasks
+    assert plan(start + "n_visible = 2\nwidth = [3, 4]\ndepth = [1, 2]").tasks == spelt
+
+
+@pytest.mark.parametrize("shape", ["segment", "triangle", "plane"])
+@pytest.mark.parametrize("data", ["", 'data = "rows.txt"'])
+def test_a_slice_is_drawn_from_the_seed(plan, ran, tmp_path, shape, data):
+    rows = np.array([[0, 0, 1]] * 9 + [[1, 1, 0], [0, 1, 0], [1, 1, 1]], np.uint8)
+    np.savetxt(tmp_path / "rows.txt", rows, "%d")
+    text = f"""job = "count"\nrepeats = 3\n[parameters]\nlayers = [3, 3, 3]\nfan_in = true
+        domain = "{shape}"\nbias_scale = 1\n{data}"""
+    for row in run_plan(plan(text), tmp_path / "out").rows:
+        seed = int(row["seed"])
+        machine = regions.random_machine(
+            regions.Architecture((3, 3, 3), "sdbm"), fan_in=True, rng=seed
+        )
+        domain = typical.random_slice(shape, 3, rows if data else None, rng=seed + 2)
+        assert type(domain).__name__.lower() == shape
+        assert all((list(point) in rows.tolist()) == bool(data) for point in domain.through)
+        assert int(row["count"]) == regions.count_regions(machine, domain).value
+
+
+def test_one_training_run_is_followed_and_counted(plan, ran, tmp_path):
+    text = """job = "train"\n[parameters]\ndata = "parity:3"\nwidth = 2\ndepth = 2\nupdates = 20
+        stop_after = [0, 5, 20]\ncount_on = ["segment", "points"]\nslices = 2\nslack = true"""
+    done, data, seen = run_plan(plan(text), tmp_path), learning.load_data("parity:3"), {}
+    (seed,) = {int(row["seed"]) for row in done.rows}
+
+    def keep(run):
+        seen[run.update] = run.machine
+
+    learning.train(data.train, (2, 2), updates=20, record_every=5, callback=keep, rng=seed)
+    for row in done.rows:
+        machine = regions.load(tmp_path / row["machine"])
+        assert machine == seen[int(row["stop_after"])]
+        random = np.random.default_rng(seed + 2)
+        slices = [typical.random_slice("segment", 3, data.test, rng=random) for _ in range(2)]
+        counts = [
+            regions.count_regions(machine, d).value for d in (*slices, regions.Points(data.test))
+        ]
+        assert [float(row[f"{n}_count"]) for n in ("segment", "points")] == [
+            np.mean(counts[:2]),
+            counts[2],
+        ]
+    assert run_plan(plan(text), tmp_path).n_resumed == 3
+    assert [ax.get_xlabel() for ax in draw_sweep(done).axes] == ["updates made"] * 4
+
+
+def test_a_run_that_is_cut_off_while_measured_does_not_train_on(plan, ran, tmp_path):
+    text = (
+        'job = "train"\n[parameters]\ndata = "parity:3"\nhidden = [2]\nupdates = 20\nstop_after = 5'
+    )
+    with mock.patch.object(learning, "train", partial(learning.train, checkpoint_seconds=0)):
+        with (
+            mock.patch.object(learning, "evaluate", side_effect=KeyboardInterrupt),
+            pytest.raises(KeyboardInterrupt),
+        ):
+            run_plan(plan(text), tmp_path / "broken")
+        (resumed,) = run_plan(plan(text), tmp_path / "broken").rows
+    (whole,) = run_plan(plan(text), tmp_path / "whole").rows
+    assert resumed | {"seconds": ""} == whole | {"seconds": ""}
 
 
 @pytest.mark.parametrize(
@@ -256,6 +358,13 @@ def test_the_plot_shows_each_count_against_what_varies(plan, ran, tmp_path):
         ("[0.1, 10]", "[0.1, nan]", "must be a number"),
         ("log_uniform", "normal", "a range of coupling_scale is"),
         ("kind =", "integers = true\nscale = 0.5\nkind =", "whole numbers"),
+        ("kind =", "integers = true\nfan_in = true\nkind =", "fan_in must be false"),
+        ("kind =", "width = 3\nkind =", "width and layers both"),
+        ("layers =", "width = 3\ndepth = 2\n#", "'n_visible' is missing"),
+        ("layers =", "n_visible = 1\nwidth = 3\ndepth = 1e12\n#", "depth may be"),
+        ("kind =", 'domain = "points"\nkind =', "'data' is missing"),
+        ("kind =", 'data = "parity:3"\nkind =', "data applies only"),
+        ("kind =", 'data = "parity:3"\ndomain = "plane"\nkind =', "rows of 3 bits"),
         ("repeats = 2", "repeats = 1e12", "4,000,000,000,000 tasks"),
     ],
     ids=lambda text: text[:16],

@@ -191,3 +191,19 @@ def test_mean_field_stays_tight_beside_huge_weights():
     # At v = 1, gBM(L) has the energy −s + s (s − 1) / 2 for s = 0, 1, 2, …, whatever its depth.
     exact = np.log(np.exp([s - s * (s - 1) / 2 for s in range(20)]).sum())
     assert exact - 1 < mean_field_bounds(regions.gbm(45), np.ones((1, 1)))[0] <= exact
+
+
+@pytest.mark.parametrize("kind", ["dbm", "sdbm"])
+def test_the_slack_is_what_mean_field_loses(kind):
+    machine = regions.random_machine(regions.Architecture((5, 7, 7, 5), kind), rng=1)
+    rows = np.random.default_rng(0).integers(2, size=(20, 5))
+    exact = learning.evaluate(machine, rows)
+    with mock.patch.object(likelihood, "_CHEAP_TERMS", 0):
+        bounded = learning.evaluate(machine, rows, steps=3000, runs=2, reverse=False, rng=0)
+        assert (
+            learning.evaluate(machine, rows, steps=1, runs=2, reverse=False, slack=False).slack
+            is None
+        )
+    lost = exact.rows + exact.log_partition - bounded.rows - bounded.log_partition
+    assert (exact.slack, lost.mean() > 0.2) == (None, True)
+    assert bounded.slack == pytest.approx(lost.mean(), abs=0.03)

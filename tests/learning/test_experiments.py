@@ -12,7 +12,6 @@ from scipy import stats
 from softdeep import learning, regions
 
 from enumerated import log_chances
-from helpers import gaussian
 
 EXAMPLES = Path(__file__).parent.parent.parent / "examples"
 
@@ -37,15 +36,6 @@ def test_the_rate_is_chosen_on_validation_rows_and_the_saved_machine_is_scored(t
     row = paper["table_row"](result)
     assert f"| sdbm 2-2 | {rate} | {cells} | exact |" in row
     assert row.count("|") == paper["HEADER"].count("|")
-
-
-@pytest.mark.parametrize("kind", ["dbm", "sdbm"])
-def test_the_slack_is_what_a_bound_lacks_of_the_exact_free_energy(kind):
-    machine, rows = gaussian((3, 3, 2, 2), kind), np.array([[0, 1, 1], [1, 1, 0]], np.uint8)
-    too_low = -regions.free_energy(machine, rows) - [1, 2]
-    assert script("paper_data.py")["slack"](machine, rows, too_low, 2000) == pytest.approx(
-        1.5, abs=0.05
-    )
 
 
 def test_scarce_rows_get_the_strength_that_does_best_on_validation_rows():
