@@ -32,7 +32,8 @@ def bits_of_words(grid: Grid, options: TableOptions) -> Array | None:
         return None
     length, count = Counter(map(len, words)).most_common(1)[0]
     is_all = count == len(cells) or (len(words) == len(cells) and options.numbers == "bits")
-    if not is_all and not (options.rows_are and 2 * count >= len(cells) and _no_numbers(words)):
+    is_most = 2 * count >= len(cells) and _no_numbers(words) and not _is_padded(cells)
+    if not is_all and not (options.rows_are and is_most):
         return None
     first = cells.index(words[0])
     for line, cell in zip(grid.lines, cells, strict=True):
@@ -54,6 +55,11 @@ def _no_numbers(words: list[str]) -> bool:
     return is_long or _has_leading_zero(words)
 
 
+def _is_padded(cells: list[str]) -> bool:
+    """Return whether these are short numbers that zeros pad to one length, as 010 and 255 are."""
+    return len(set(map(len, cells))) == 1 and len(cells[0]) < 4
+
+
 def _has_leading_zero(words: list[str]) -> bool:
     return any(word[0] == "0" and len(word) > 2 for word in words)
 
@@ -61,20 +67,27 @@ def _has_leading_zero(words: list[str]) -> bool:
 def check_no_words(grid: Grid) -> None:
     """Refuse rows that are typed as one word and stand beside other columns, such as labels."""
     first = grid.row(0)
-    # In a table that is padded with zeros, as in 000 255, every cell has the same length.
-    is_padded = len(set(map(len, first))) == 1 and len(first[0]) < 4
-    for j, cell in enumerate([] if is_padded or len(first) < 2 else first):
-        if _is_word(cell) and all(len(c) == len(cell) and _is_word(c) for c in grid.column(j)):
-            words = list(grid.column(j))
-            if _has_leading_zero(words) or (len(cell) >= 8 and _no_numbers(words)):
-                number, is_alone = grid.column_number(j), sum(map(_is_word, first)) < len(first)
-                raise InputError(
-                    f"column {number} holds rows of bits typed as one word, such as {shown(cell)}, "
-                    "beside other columns",
-                    remedy("to read it alone, say {}", ("columns", str(number)))
-                    if is_alone
-                    else "join the words of each row",
-                )
+    if len(first) < 2 or _is_padded(first):
+        return
+    found = [j for j, cell in enumerate(first) if _is_word(cell) and _holds_words(grid, j, cell)]
+    # Several such columns among other numbers of their length are padded too.
+    if found and (len(set(map(len, first))) > 1 or all(map(_is_word, first))):
+        number = grid.column_number(found[0])
+        is_alone = sum(len(cell) > 2 and _is_word(cell) for cell in first) == 1
+        raise InputError(
+            f"column {number} holds rows of bits typed as one word, such as "
+            f"{shown(first[found[0]])}, beside other columns",
+            remedy("to read it alone, say {}", ("columns", str(number)))
+            if is_alone
+            else "join the words of each row",
+        )
+
+
+def _holds_words(grid: Grid, j: int, first: str) -> bool:
+    if not all(len(cell) == len(first) and _is_word(cell) for cell in grid.column(j)):
+        return False
+    words = list(grid.column(j))
+    return _has_leading_zero(words) or (len(first) >= 8 and _no_numbers(words))
 
 
 def as_rows(array: Array, options: TableOptions) -> tuple[Array, tuple[int, int] | None]:

@@ -421,6 +421,12 @@ def test_count_says_which_regions_it_counted(capsys):
         assert "network" in capsys.readouterr().err
 
 
+def test_a_certificate_from_onnx_is_checked(capsys):
+    write_onnx([("Relu x", "y")])
+    assert counted(capsys, "m.onnx --certificate c.json")["count"] == "8"
+    assert main(["check", "c.json"]) == 0
+
+
 def test_the_domain_of_an_nnet_file_is_in_raw_inputs(capsys):
     # Along the first input, at 2 in the second, the units turn on at −1 and at 41.
     Path("n.nnet").write_text(NNET)
