@@ -56,10 +56,20 @@ def checked_pair(key: object, layers: tuple[int, ...]) -> Pair:
     if max(k, l) >= len(layers):
         raise InputError(f"block {shown((k, l))}: the layers are numbered 0 to {len(layers) - 1}")
     if k == l:
-        raise InputError(f"block {(k, l)}: there are no links inside a layer")
+        raise lateral_links(f"block {(k, l)}", k)
     if k < l:
         raise InputError(f"block {(k, l)}: name the higher layer first, as in {(l, k)}")
     return k, l
+
+
+def lateral_links(name: str, layer: int) -> InputError:
+    """Return the refusal of links inside a layer, with the way to have them."""
+    return InputError(
+        f"{name}: there are no links inside a layer",
+        "to link hidden units, give each a layer of its own, as in the layers (2, 1, 1, 1)"
+        if layer
+        else "links between visible units move no region, so leave them out to count",
+    )
 
 
 def check_shape(actual: tuple[int, ...], expected: tuple[int, ...], name: str) -> None:

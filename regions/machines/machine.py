@@ -168,7 +168,7 @@ class Machine:
         dtype = self.biases[0].dtype
         links = {self._layer(l): to_array(w, f"weights[{l}]") for l, w in (weights or {}).items()}
         if layer in links:
-            raise InputError(f"weights[{layer}]: there are no links inside a layer")
+            raise architecture.lateral_links(f"weights[{layer}]", layer)
         biases = list(self.biases) + [np.zeros(0, dtype)] * (layer == len(self.layers))
         sizes = [len(vector) for vector in biases]
         blocks = dict(self.weights)
