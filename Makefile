@@ -1,5 +1,6 @@
 PYTHON ?= python3
-BIN := .venv/bin
+VENV ?= .venv
+BIN := $(VENV)/bin
 
 # Each worker is a process with its own BLAS, so more threads would only get in each other's way.
 ONE_THREAD := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1
@@ -7,28 +8,28 @@ PIP_INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt --editabl
 
 .PHONY: report explore proofs test lint bench install lock
 
-report: .venv/installed
+report: $(VENV)/installed
 	$(BIN)/softdeep report --out report
 
-explore: .venv/installed-explore
+explore: $(VENV)/installed-explore
 	$(BIN)/softdeep explore
 
-test: .venv/installed-dev
+test: $(VENV)/installed-dev
 	$(ONE_THREAD) $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile -rs
 
 # Gets Lean if it must, builds proofs/lean, and checks every formal claim and the whole atlas.
-proofs: .venv/installed
+proofs: $(VENV)/installed
 	$(BIN)/python tools/get_lean.py
 	$(ONE_THREAD) $(BIN)/python tools/check_proofs.py
 
-lint: .venv/installed-dev
+lint: $(VENV)/installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	PYTHONPATH=.typing $(BIN)/lint-imports
 
 # `make bench ROWS=gBM` runs only the counting rows with that word.
-bench: .venv/installed-bench .venv/installed-explore
+bench: $(VENV)/installed-bench $(VENV)/installed-explore
 	$(BIN)/python benchmarks/run.py $(ROWS)
 ifndef ROWS
 	$(BIN)/python benchmarks/learn.py
@@ -36,22 +37,22 @@ ifndef ROWS
 	$(BIN)/python benchmarks/files.py
 endif
 
-install: .venv/installed-dev
+install: $(VENV)/installed-dev
 
-.venv/installed: setup.cfg pyproject.toml constraints.txt | $(BIN)/pip
+$(VENV)/installed: setup.cfg pyproject.toml constraints.txt | $(BIN)/pip
 	$(PIP_INSTALL) .
 	touch $@
 
-.venv/installed-%: setup.cfg pyproject.toml constraints.txt | $(BIN)/pip
+$(VENV)/installed-%: setup.cfg pyproject.toml constraints.txt | $(BIN)/pip
 	$(PIP_INSTALL) '.[$*]'
-	touch .venv/installed $@
+	touch $(VENV)/installed $@
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and \
 	    "softdeep needs Python 3.11 or newer; name one, as in: make PYTHON=python3.12")'
-	$(PYTHON) -m venv .venv
+	$(PYTHON) -m venv $(VENV)
 
-# Pins the newest versions. Run it with Python 3.11, whose pins install on later versions too.
+# Pins the newest versions. Run it with Python 3.11; .ci/run checks the pins on the newest supported.
 lock:
 	rm -rf build/lock && $(PYTHON) -m venv build/lock
 	build/lock/bin/pip install --quiet --editable '.[dev,bench]'
