@@ -1,9 +1,11 @@
 """Train and score the paper's architectures on Caltech silhouettes and binarised MNIST.
 
     python examples/paper_data.py FOLDER [--data NAME] [--width N] [--updates N] [--steps N] ...
+    python examples/paper_data.py FOLDER --samples
 
-FOLDER receives each machine and its figures, and the table is printed at the end. Run the same
-command again to resume. results/paper-data.md has the method and the results.
+FOLDER receives each machine and its scores, and the table is printed at the end. With --samples it
+receives Figures 5, 6, 9 and 10 instead, drawn from the paper's 4-layer sDBM. Run the same command
+again to resume. results/paper-data.md has the method and the results.
 """
 
 import argparse
@@ -15,10 +17,12 @@ import warnings
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import astuple, dataclass, fields, replace
+from functools import partial
+from itertools import product
 from pathlib import Path
 from typing import Any
 
-from softdeep import learning, regions
+from softdeep import figures, learning, regions
 
 SETTINGS = learning.Settings(positive_sweeps=2, negative_sweeps=3, eta=1.0)
 HEADER = "| Machine | Rate | Train | Valid | Test | 3σ | ESS | Reverse | Slack | Flagged | CPU s |"
@@ -51,6 +55,37 @@ PLANS = {
 }
 
 
+SAMPLE_FIGURES = {"caltech": ("fig6", "fig10"), "mnist": ("fig5", "fig9")}
+# The deepest machine diverges, or mixes badly, at the higher rates.
+SAMPLE_RATE = 0.03
+
+
+def train(
+    data: learning.Dataset,
+    shape: regions.Architecture,
+    stem: Path,
+    plan: Plan,
+    rate: float,
+    updates: int,
+) -> regions.Machine:
+    """Train a machine, or go on from its checkpoint."""
+    settings = replace(SETTINGS, learning_rate=rate, updates=updates, l2=plan.l2)
+    checkpoint = f"{stem}-{rate}-{updates}-{plan.l2}.checkpoint.npz"
+    return learning.train(data, shape, preset=settings, checkpoint=checkpoint, rng=0).machine
+
+
+def draw_samples(name: str, data: learning.Dataset, folder: Path, width: int, plan: Plan) -> None:
+    """Train the 4-layer sDBM at the plan's first rate, and write its two figures at both widths."""
+    shape = regions.Architecture((data.n_visible, *[width] * 4), "sdbm")
+    stem, rate = folder / f"{name}-sdbm-4x{width}", plan.rates[0]
+    machine = train(data, shape, stem, plan, rate, plan.updates)
+    regions.save(machine, f"{stem}-{rate}-{plan.updates}-{plan.l2}.npz")
+    for figure, size in product(SAMPLE_FIGURES[name], ("page", "column")):
+        drawn = figures.draw_figure(figure, width=size, machine=machine, data=data)
+        figures.save_figure(drawn, path := folder / f"{figure}-{size}.pdf")
+        print(f"Wrote {path}", flush=True)
+
+
 def validation_score(machine: regions.Machine, data: learning.Dataset, steps: int) -> float:
     """Return the lower of the two AIS figures, as forward AIS favours machines that mix badly."""
     result = learning.evaluate(machine, data, split="valid", steps=steps, slack=False, rng=1)
@@ -63,12 +98,7 @@ def measure(
 ) -> dict[str, Any]:
     """Choose a learning rate on validation data, train with it, and score the machine."""
     began, short = time.process_time(), -(-plan.steps // 10)
-
-    def trained(rate: float, updates: int) -> regions.Machine:
-        settings = replace(SETTINGS, learning_rate=rate, updates=updates, l2=plan.l2)
-        checkpoint = f"{stem}-{rate}-{updates}-{plan.l2}.checkpoint.npz"
-        return learning.train(data, shape, preset=settings, checkpoint=checkpoint, rng=0).machine
-
+    trained = partial(train, data, shape, stem, plan)
     pilots = {}
     for rate in plan.rates if len(plan.rates) > 1 else ():
         with suppress(learning.DivergenceError):  # Such a rate has lost.
@@ -129,6 +159,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("folder", type=Path)
     parser.add_argument("--data", choices=PLANS, help="one data set; the default is both")
+    parser.add_argument("--samples", action="store_true", help="draw Figures 5, 6, 9 and 10")
     parser.add_argument("--only", nargs="+", choices=MODELS, help="some of the machines")
     parser.add_argument("--width", type=int, default=500, help="units in each hidden layer")
     parser.add_argument("--rates", type=float, nargs="+", help="learning rates to choose from")
@@ -146,6 +177,10 @@ def main() -> None:
         plan = replace(PLANS[name], **changes)
         data = learning.load_data(name, binarize="stochastic")
         print(f"\n{data.description}\n")
+        if options.samples:
+            plan = replace(plan, rates=options.rates or [SAMPLE_RATE])
+            draw_samples(name, data, options.folder, options.width, plan)
+            continue
         print(HEADER, re.sub(r"[^|]+", "---", HEADER), sep="\n")
         for kind, depth, factor in map(MODELS.__getitem__, options.only or MODELS):
             width = factor * options.width

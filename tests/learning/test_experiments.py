@@ -9,7 +9,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from softdeep import learning, regions
+from softdeep import figures, learning, regions
+from softdeep.figures.export import figure_bytes
 
 from enumerated import log_chances
 
@@ -36,6 +37,15 @@ def test_the_rate_is_chosen_on_validation_rows_and_the_saved_machine_is_scored(t
     row = paper["table_row"](result)
     assert f"| sdbm 2-2 | {rate} | {cells} | exact |" in row
     assert row.count("|") == paper["HEADER"].count("|")
+
+
+def test_the_figures_of_samples_are_those_of_the_saved_machine(tmp_path):
+    paper, data = script("paper_data.py"), learning.load_data("bars-and-stripes:3")
+    paper["draw_samples"]("caltech", data, tmp_path, 2, paper["Plan"]([0.1], 0, 5, 0, 0.01))
+    machine = regions.load(tmp_path / "caltech-sdbm-4x2-0.1-5-0.01.npz")
+    assert (machine.layers, len(list(tmp_path.glob("fig*.pdf")))) == ((9, 2, 2, 2, 2), 4)
+    figure = figures.draw_figure("fig10", width="column", machine=machine, data=data)
+    assert (tmp_path / "fig10-column.pdf").read_bytes() == figure_bytes(figure, "pdf")
 
 
 def test_scarce_rows_get_the_strength_that_does_best_on_validation_rows():
