@@ -66,7 +66,7 @@ DATA_HELP = (
     "set (bars-and-stripes:4, shifting-bar:9,3, parity:5), or mnist, caltech or nltcs, which are "
     "read from the folder $SOFTDEEP_DATA or else downloaded once."
 )
-FIGURE_SUFFIXES = (".pdf", ".svg", ".png", ".csv")
+FIGURE_SUFFIXES = (".pdf", ".svg", ".png", ".pgf", ".csv")
 definition_option = click.option(
     "--definition",
     type=click.Choice(["activation", "linear"]),

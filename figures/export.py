@@ -4,9 +4,11 @@ import csv
 import io
 import math
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
+import matplotlib
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
@@ -18,7 +20,8 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch, Rectangle
 from matplotlib.path import Path
 
-from softdeep.figures.style import paper_style
+from softdeep.figures.pgf import pgf_files, text_in_latex
+from softdeep.figures.style import PrintFigure, saving_style
 from softdeep.files import InputError, PathLike, as_path, shown, writing
 
 DOTS_PER_INCH = 300
@@ -29,14 +32,18 @@ _METADATA: dict[str, dict[str, Any]] = {
     "png": {"Software": _CREATOR},
 }
 FORMAT = 1
+# The gid of lines that only trace polygons, whose corners are listed already.
+TRACING = "borders"
 _notes: WeakKeyDictionary[Artist, tuple[Sequence[str], Sequence[float]]] = WeakKeyDictionary()
 
 
 def save_figure(figure: Figure, path: PathLike) -> None:
-    """Write a figure as .pdf, .svg or .png, or the numbers that it plots as .csv.
+    """Write a figure as .pdf, .svg, .png or .pgf, or the numbers that it plots as .csv.
 
-    A PDF embeds TrueType fonts, and an SVG holds its text as outlines. An existing file is replaced
-    only once the new one is complete.
+    Your own figure is written with your matplotlib settings, but a PDF embeds TrueType fonts and
+    pixels come at 300 an inch unless ``savefig.dpi`` is set. A .pgf needs LaTeX, and its images
+    are written beside it, as NAME-img0.png and so on. An existing file is replaced only once the
+    new one is complete.
 
     Parameters
     ----------
@@ -45,17 +52,24 @@ def save_figure(figure: Figure, path: PathLike) -> None:
     """
     if not isinstance(figure, Figure):
         raise InputError(f"expected a matplotlib Figure, such as ax.figure, got {shown(figure)}")
-    data = figure_bytes(figure, format_of(path))
-    with writing(path) as file:
-        file.write(data)
+    file_format, target = format_of(path), as_path(path)
+    if file_format == "pgf":
+        spelling = text_in_latex(figure) if isinstance(figure, PrintFigure) else nullcontext()
+        with _saving(figure) as dpi, spelling:
+            contents = pgf_files(figure, target.name, dpi=dpi)
+    else:
+        contents = {target.name: figure_bytes(figure, file_format)}
+    for name, content in contents.items():
+        with writing(target.with_name(name)) as file:
+            file.write(content)
 
 
 def format_of(path: PathLike) -> str:
     """Return the format that a file's name asks for, or refuse the name."""
     suffix = as_path(path).suffix.lower().removeprefix(".")
-    if suffix not in (*_METADATA, "csv"):
+    if suffix not in (*_METADATA, "pgf", "csv"):
         raise InputError(
-            f"cannot tell the format of {path}", "end the name with .pdf, .svg, .png or .csv"
+            f"cannot tell the format of {path}", "end the name with .pdf, .svg, .png, .pgf or .csv"
         )
     return suffix
 
@@ -64,15 +78,23 @@ def figure_bytes(figure: Figure, file_format: str) -> bytes:
     """Return the content of a ``"pdf"``, ``"svg"``, ``"png"`` or ``"csv"`` file."""
     if file_format == "csv":
         return as_csv(figure)
+    file = io.BytesIO()
+    with _saving(figure) as dpi:
+        figure.savefig(file, format=file_format, dpi=dpi, metadata=_METADATA[file_format])
+    return file.getvalue()
+
+
+@contextmanager
+def _saving(figure: Figure) -> Iterator[float]:
+    """Yield the dots an inch, with the figure's settings in force."""
     # The layout starts from wherever the last drawing left the axes, and so would drift.
     places = [(ax, ax.get_position(original=True), ax.get_in_layout()) for ax in figure.axes]
-    file, metadata = io.BytesIO(), _METADATA[file_format]
-    with paper_style():
-        figure.savefig(file, format=file_format, dpi=DOTS_PER_INCH, metadata=metadata)
+    with saving_style(figure):
+        dpi = matplotlib.rcParams["savefig.dpi"]
+        yield DOTS_PER_INCH if dpi == "figure" else dpi
     for ax, place, in_layout in places:
         ax.set_position(place)
         ax.set_in_layout(in_layout)
-    return file.getvalue()
 
 
 class Row(NamedTuple):
@@ -132,6 +154,8 @@ def _series(ax: Axes) -> Iterator[tuple[Artist, str]]:
             names |= dict.fromkeys(getattr(container, "lines", [(), ()])[1], "")
     for number, artist in enumerate([*ax.images, *ax.collections, *ax.lines, *ax.patches]):
         if isinstance(artist, Patch) and artist not in names and artist not in _notes:
+            continue
+        if artist.get_gid() == TRACING:
             continue
         label = str(artist.get_label() or "_")
         own = artist.get_gid() or f"series {number + 1}" if label.startswith("_") else label

@@ -55,18 +55,32 @@ _SETTINGS = {
     "lines.linewidth": 1.2,
     "lines.markersize": 3.5,
     "legend.frameon": False,
-    "pdf.fonttype": 42,
-    "svg.fonttype": "path",
-    "svg.hashsalt": "softdeep",
+    # Every TeX system has this engine, and the text takes the font of the document.
+    "pgf.texsystem": "pdflatex",
+    "pgf.rcfonts": False,
 }
 # matplotlib's settings are shared by all threads, and the explorer draws from several.
 _settings_lock = threading.RLock()
+
+
+class PrintFigure(Figure):
+    """A figure that was made in the `paper_style`, and is saved in it too."""
 
 
 @contextmanager
 def paper_style() -> Iterator[None]:
     """Draw with the settings for print, whatever the user's own are, and then restore those."""
     with _settings_lock, matplotlib.style.context(["default", _SETTINGS]):
+        yield
+
+
+@contextmanager
+def saving_style(figure: Figure) -> Iterator[None]:
+    """Save with the settings that a figure was made with: ours for print, or else the user's."""
+    # Journals refuse Type 3 fonts, and without a salt an SVG differs each time.
+    for_files = {"pdf.fonttype": 42, "svg.hashsalt": "softdeep"}
+    own = paper_style() if isinstance(figure, PrintFigure) else _settings_lock
+    with own, matplotlib.style.context(for_files):
         yield
 
 
@@ -79,7 +93,7 @@ def check_width(width: str) -> None:
 def new_figure(width: str, height: float) -> Figure:
     """Return an empty figure, unknown to pyplot, of a named width and `height` inches."""
     check_width(width)
-    return Figure(figsize=(WIDTHS[width], height), layout="constrained")
+    return PrintFigure(figsize=(WIDTHS[width], height), layout="constrained")
 
 
 def panels(width: str, count: int, height: float, **options: Any) -> tuple[Figure, list[Axes]]:

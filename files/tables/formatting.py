@@ -67,7 +67,7 @@ def format_table(header: Sequence[str], rows: Iterable[Sequence[str]], style: st
         raise InputError(f"style must be one of {', '.join(STYLES)}, got {shown(style)}")
     plain = [[printable(cell) for cell in row] for row in (header, *rows)]
     right = [is_numeric_column(column[1:]) for column in zip(*plain, strict=True)]
-    cells = [[_escaped(cell, style) for cell in row] for row in plain]
+    cells = [[escaped(cell, style) for cell in row] for row in plain]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     top, *body = (
         [c.rjust(w) if r else c.ljust(w) for c, w, r in zip(row, widths, right, strict=True)]
@@ -98,13 +98,14 @@ def printable(text: str) -> str:
     return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
 
 
-def _escaped(text: str, style: str) -> str:
+def escaped(text: str, style: str) -> str:
+    """Return text as it must be written, in one of `STYLES`, to come out unchanged."""
     if style == "markdown":
         return re.sub(r"[\\`*_\[\]<>|&~$]", r"\\\g<0>", text)
     if style == "text":
         return text
     if power := re.fullmatch(r"([≤≥] )?2\^([\d.]+)", text):
-        return f"{_escaped(power[1] or '', style)}$2^{{{power[2]}}}$"
+        return f"{escaped(power[1] or '', style)}$2^{{{power[2]}}}$"
     runs = _LIGATURE.split(unicodedata.normalize("NFC", text))
     spelled = "{}".join("".join(_LATEX.get(c, c) for c in run) for run in runs)
     return re.sub("([A-Za-z])\u0302", r"\\^{\1}", spelled)
