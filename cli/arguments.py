@@ -10,9 +10,9 @@ from typing import Any
 
 from softdeep import files, regions
 from softdeep.cli.terminal import note, showing_progress
-from softdeep.files import Array, Exact, InputError, Table, shown
+from softdeep.files import Exact, InputError, Table, shown
 from softdeep.learning import Dataset, load_checkpoint, load_data
-from softdeep.learning.data import read_points, split_files
+from softdeep.learning.data import PointRows, read_points, split_files
 from softdeep.regions.counting import Domain, count_remedies
 from softdeep.regions.formats import Model, Naming, read_model
 from softdeep.regions.machines import check_depth
@@ -33,7 +33,7 @@ def machine_from(model: str) -> regions.Machine:
     if isinstance(found := model_from(model), regions.ReluNetwork):
         raise InputError(
             f"{model} is a ReLU network, and this needs a Boltzmann machine",
-            "a network can be given to count, plot and convert",
+            "a network can be given to count, plot, explore and convert",
         )
     return found
 
@@ -117,13 +117,13 @@ def table_from(path: str, **options: Any) -> Table:
     return table
 
 
-def points_from(source: str, **options: Any) -> Array:
+def points_from(source: str, **options: Any) -> PointRows:
     """Return the rows of a table or of a data set, and print the notes on how they were read."""
     with showing_progress():
-        rows, notes = read_points(source, **options)
-    for text in notes:
+        read = read_points(source, **options)
+    for text in read.notes:
         note(text)
-    return rows
+    return read
 
 
 def domain_source(domain: str) -> tuple[str, list[int]]:
@@ -134,36 +134,42 @@ def domain_source(domain: str) -> tuple[str, list[int]]:
     return rest, []
 
 
-def _rows_of_domain(domain: str, table: Mapping[str, Any]) -> Array:
+def _rows_of_domain(domain: str, table: Mapping[str, Any]) -> PointRows:
     source, picked = domain_source(domain)
-    rows = points_from(source, **table)
+    rows = (read := points_from(source, **table)).rows
     if not all(1 <= number <= len(rows) for number in picked):
         raise InputError(f"the rows of {source} run from 1 to {len(rows):,}, got {shown(picked)}")
-    return rows[[number - 1 for number in picked]] if picked else rows
+    return read._replace(rows=rows[[number - 1 for number in picked]]) if picked else read
 
 
 def domain_from(text: str, table: Mapping[str, Any], model: Model) -> Domain:
     """Return the domain that ``--domain`` names; `table` has the options for a file of points."""
+    return domain_with_rows(text, table, model)[0]
+
+
+def domain_with_rows(
+    text: str, table: Mapping[str, Any], model: Model
+) -> tuple[Domain, PointRows | None]:
+    """Return what `domain_from` does and, for a slice through rows of a file, those rows."""
     table = {**table, "width": model.layers[0]}
     kind, colon, rest = text.partition(":")
     if text in ("space", "box", "cube"):
-        return text
+        return text, None
     if kind == "points" and rest:
-        return regions.Points(_rows_of_domain(text, table))
+        return regions.Points(_rows_of_domain(text, table).rows), None
     if colon and (kind == "box" or kind in _SLICES):
         build, needed = _SLICES.get(kind, (regions.Box, 2))
         points: Any
-        hint = ""
+        hint, read = "", None
         if ":" not in rest or os.path.exists(rest) or domain_source(text)[1]:
-            points = _rows_of_domain(text, table)
+            points = (read := _rows_of_domain(text, table)).rows
             example = ",".join(map(str, range(1, needed + 1)))
             hint = f"; pick rows as in {kind}:DATA@{example}" * (len(points) > needed)
         else:
             points = [point_from(part, "--domain") for part in rest.split(":")]
         if len(points) != needed:
             raise InputError(f"--domain {kind} needs {needed} points, got {len(points)}{hint}")
-        domain: Domain = build(*points)
-        return domain
+        return build(*points), read if kind in _SLICES else None
     raise InputError(
         f"--domain {shown(text)} is unknown",
         "use space, box, cube, box:LOW:HIGH, line:P:Q, segment:P:Q, plane:P:Q:R, triangle:P:Q:R "

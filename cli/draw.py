@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from softdeep.cli.options import data_options, points_options
+from softdeep.cli.options import data_options, definition_option, points_options
 from softdeep.cli.terminal import print_table, printable, seed_option, showing_progress
 
 _csv_option = click.option("--csv", is_flag=True, help="Write the plotted numbers too.")
@@ -28,7 +28,7 @@ def _width_option(default: str) -> Callable[[Callable[..., None]], Callable[...,
 @click.option(
     "--format",
     "formats",
-    type=click.Choice(["pdf", "svg", "png"], case_sensitive=False),
+    type=click.Choice(["pdf", "svg", "png", "pgf"], case_sensitive=False),
     multiple=True,
     default=["pdf"],
     show_default=True,
@@ -114,12 +114,17 @@ def figures(
     help="What to draw.",
 )
 @click.option("--domain", default="space", show_default=True, metavar="D", help="Where to look.")
+@definition_option
 @click.option("--window", metavar="LOW:HIGH", help="The part to show, as in -1:2 or 0,0:1,2.")
 @click.option("--points", metavar="DATA", help="Lay a table or a data set over the plot.")
 @click.option("--temperature", metavar="T", help="For the free energy.  [default: 1]")
 @click.option("--estimate", is_flag=True, help="For a machine too large to count; not exact.")
 @click.option(
-    "--out", default="plot.pdf", show_default=True, metavar="FILE", help="A .pdf, .svg or .png."
+    "--out",
+    default="plot.pdf",
+    show_default=True,
+    metavar="FILE",
+    help="A .pdf, .svg, .png or .pgf.",
 )
 @_width_option("column")
 @_csv_option
@@ -128,6 +133,7 @@ def plot(
     model: str,
     show: str,
     domain: str,
+    definition: str,
     window: str | None,
     points: str | None,
     temperature: str | None,
@@ -137,7 +143,7 @@ def plot(
     csv: bool,
     table: dict[str, Any],
 ) -> None:
-    """Draw a machine's regions, its free energy or its network.
+    """Draw a machine's regions, its free energy or its network, or a ReLU network's regions.
 
     MODEL and D are as in 'softdeep count'. With more than two visible units, D must be a line, a
     segment, a plane or a triangle, as in plane:DATA@1,5,9 for the plane through those rows.
@@ -145,6 +151,7 @@ def plot(
     from softdeep.cli import arguments
     from softdeep.figures import save_figure
     from softdeep.figures.export import format_of
+    from softdeep.figures.plots.anchors import as_image
     from softdeep.figures.single import machine_figure
     from softdeep.regions import Box
 
@@ -161,19 +168,25 @@ def plot(
     source, picked = arguments.domain_source(domain)
     for path in paths:
         arguments.check_not_input(path, [model, source, points or ""])
-    machine, options = arguments.machine_from(model), dict[str, Any]()
+    machine = (arguments.model_from if show == "regions" else arguments.machine_from)(model)
+    options: dict[str, Any] = {"definition": definition} if show == "regions" else {}
     if show != "network":
         # The few rows that span a slice have no splits.
         spanning = {name: value for name, value in table.items() if name != "split"}
         is_data = picked or domain.startswith("points:")
-        options["domain"] = arguments.domain_from(domain, table if is_data else spanning, machine)
-        options["estimate"] = estimate
+        where, read = arguments.domain_with_rows(domain, table if is_data else spanning, machine)
+        options |= {"domain": where, "estimate": estimate}
+        if read is not None:
+            options["anchors"] = {
+                f"row {number}": as_image(row, read.image_shape, read.pixel_order)
+                for number, row in zip(picked or (1, 2, 3), read.rows, strict=False)
+            }
     if window is not None:
         options["window"] = Box(*(arguments.point_from(p, "--window") for p in window.split(":")))
     if points is not None:
         options["points"] = arguments.points_from(
             points, numbers="floats", width=machine.layers[0], **table
-        )
+        ).rows
     if temperature is not None:
         options["temperature"] = temperature
     with showing_progress():
@@ -193,7 +206,7 @@ def plot(
 def explore(
     model: str | None, data: str | None, port: int, browser: bool, table: dict[str, Any]
 ) -> None:
-    """Edit a machine in the browser, and watch its regions follow.
+    """Edit a machine or a ReLU network in the browser, and watch its regions follow.
 
     The page is served on 127.0.0.1 until Ctrl-C, and needs no internet. MODEL is as in 'softdeep
     count'. DATA is a table of numbers, or a data set as in 'softdeep train'.
@@ -204,12 +217,15 @@ def explore(
     import threading
     import webbrowser
 
-    from softdeep.cli.arguments import machine_from, points_from
+    from softdeep.cli.arguments import model_from, points_from
     from softdeep.figures.explorer.hosts import serve
+    from softdeep.figures.explorer.work.slices import Data
 
-    machine = None if model is None else machine_from(model)
+    machine = None if model is None else model_from(model)
     width = None if machine is None else machine.layers[0]
-    rows = None if data is None else points_from(data, width=width, **table)
+    rows = None
+    if data is not None:
+        rows = Data.read(os.path.basename(data) or data, points_from(data, width=width, **table))
 
     def announce(address: str) -> None:
         click.echo(f"The explorer is at {address} (Ctrl-C ends it)")
@@ -217,4 +233,4 @@ def explore(
             # Opening can wait for the browser, which in turn waits for this server.
             threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
 
-    serve(machine, rows, port, announce)
+    serve(machine, rows, port, announce, os.path.basename(model or ""))

@@ -90,8 +90,10 @@ def _entries() -> Iterable[Entry]:
         "The free energy F, its hard minimum F̂ and Theorem 2's bounds, for two machines with one "
         "unit in each layer. The paper gives no parameters, so these are ours. (a) has weights 24 "
         "and −3 and hidden biases −10 and 2; (b) is Algorithm 1 with 4v − 1 in place of v, at "
-        f"β = {constructions.BAND_BETA}. In both, a visible bias levels the ends, which moves no "
-        "region. The DBM's four lines have only two slopes.",
+        f"β = {constructions.BAND_BETA}. To level the ends, both are tilted by a visible bias, "
+        f"which moves no region: it adds {-constructions.DBM_TILT}v to every energy in (a), and "
+        f"{-constructions.TILT_PER_BETA * constructions.BAND_BETA}v in (b). The DBM's four lines "
+        "have only two slopes.",
         constructions.figure_2,
         "thm2",
     )
@@ -99,8 +101,9 @@ def _entries() -> Iterable[Entry]:
         "fig3",
         "gBM(1) to gBM(3) and their tangent lines",
         "Algorithm 1's weights, with the units in the paper's order 0, L, …, 1, and the energy of "
-        "each hidden state as a line in v. Dots mark the exact breakpoints. Every line touches the "
-        "parabola −(v+½)²/2, and so owns a piece of the envelope F̂.",
+        "each hidden state as a line in v. The links' widths share one scale. Dots mark the exact "
+        "breakpoints. Every line touches the parabola −(v+½)²/2, and so owns a piece of the "
+        "envelope F̂.",
         constructions.figure_3,
         "lemma9",
     )
@@ -108,8 +111,9 @@ def _entries() -> Iterable[Entry]:
         "fig4",
         "Sixteen regions from four hidden units",
         "An sDBM with two visible units and two hidden layers of two: two copies of Figure 2(b) "
-        f"side by side, at β = {constructions.BETA}. Lines are the boundaries of the regions. A "
-        "label is a region's hidden state, first layer first.",
+        f"side by side, at β = {constructions.BETA}, each tilted by adding "
+        f"{-constructions.TILT_PER_BETA * constructions.BETA}v to the energy. Lines are the "
+        "boundaries of the regions. A label is a region's hidden state, first layer first.",
         constructions.figure_4,
         "thm11",
     )

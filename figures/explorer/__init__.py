@@ -4,10 +4,10 @@ from importlib.util import find_spec
 from typing import Any
 
 from softdeep.files import Numbers, SoftdeepError
-from softdeep.regions import Machine
+from softdeep.regions.formats import Model
 
 
-def explore(machine: Machine | None = None, *, data: Numbers = None) -> Any:
+def explore(machine: Model | None = None, *, data: Numbers = None) -> Any:
     """Return the explorer, which shows itself as the last line of a notebook's cell.
 
     It needs the ``explore`` extra, and no internet.
@@ -15,7 +15,7 @@ def explore(machine: Machine | None = None, *, data: Numbers = None) -> Any:
     Parameters
     ----------
     machine
-        Where to start; by default a random one.
+        A Machine or a ReluNetwork to start with; by default a random machine.
     data
         Rows to lay over the picture, and to choose planes through.
 

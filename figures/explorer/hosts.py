@@ -19,7 +19,7 @@ from softdeep.figures.explorer.work.session import Store
 from softdeep.figures.explorer.work.state import PageState
 from softdeep.figures.explorer.work.worker import Post
 from softdeep.files import InputError, Numbers, remedy
-from softdeep.regions import Machine
+from softdeep.regions.formats import Model
 
 # A quick first picture goes into the cell's output, and so into the saved notebook.
 _FIRST_PICTURE_SECONDS = 3
@@ -108,7 +108,7 @@ class _Stranger(RequestHandler):
 
 
 def serve(
-    machine: Machine | None,
+    machine: Model | None,
     data: Numbers,
     port: int,
     on_start: Callable[[str], None],

@@ -17,8 +17,9 @@ from matplotlib.ticker import NullLocator
 from softdeep import regions
 from softdeep.figures.export import describe
 from softdeep.figures.plots.envelope import draw_hard_min
-from softdeep.figures.plots.landscape import Scene
+from softdeep.figures.plots.look import Look
 from softdeep.figures.plots.maps import COUNTED, draw_polygons
+from softdeep.figures.plots.scene import Scene
 from softdeep.figures.style import INK, KINDS, SERIES, legend_below, new_figure, panels
 from softdeep.regions import Architecture, Box, Machine, SearchResult
 from softdeep.regions.display import KIND_NAMES
@@ -123,7 +124,7 @@ def domains_figure(width: str) -> Figure:
         scene = Scene.of(DOMAINS_MACHINE, domain, window, None)
         assert scene.contents is not None
         assert scene.count is not None
-        draw_polygons(ax, scene.contents, scene.contents.counted(scene.count), labelled=False)
+        draw_polygons(ax, scene.contents, scene.contents.counted(scene.count), Look(labels=None))
         scene.finish(ax).set_title(f"{name}: {scene.count.value} regions")
     axes[1].add_artist(Rectangle((0, 0), 1, 1, fill=False, edgecolor=INK, linestyle="--", lw=1.1))
     fills = {"counts": COUNTED, "does not count": "white"}

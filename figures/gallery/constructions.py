@@ -9,8 +9,9 @@ from matplotlib.patches import Rectangle
 
 from softdeep import regions
 from softdeep.figures.plots import envelope
-from softdeep.figures.plots.landscape import Scene, plot_free_energy, plot_regions
+from softdeep.figures.plots.landscape import plot_free_energy, plot_regions
 from softdeep.figures.plots.network import draw_layers, draw_network
+from softdeep.figures.plots.scene import Scene
 from softdeep.figures.style import INK, VERMILION, legend_below, new_figure, panels, retitle
 from softdeep.regions import Box, Machine
 from softdeep.regions.display import state_text
@@ -19,14 +20,13 @@ from softdeep.regions.display import state_text
 BETA = 16
 # Warmer, so that the band between the bounds is wide enough to see.
 BAND_BETA = 5
+# The visible biases that make F̂ as high at v = 1 as at v = 0. They move no region.
+DBM_TILT, TILT_PER_BETA = -12, -6
 
 
-def levelled(machine: Machine) -> Machine:
-    """Set the visible biases so that F̂ is level along each edge of the box. No region moves."""
-    n = machine.n_visible
-    corners = np.vstack([np.zeros(n, int), np.eye(n, dtype=int)])
-    origin, *others = regions.hard_min_free_energy(machine, corners)
-    return machine.replace(biases={0: machine.biases[0] + others - origin})
+def _levelled_bundle(copies: int, beta: int) -> Machine:
+    machine = regions.bundle(copies, 2, rescaled=True, beta=beta)
+    return machine.replace(biases={0: [TILT_PER_BETA * beta] * copies})
 
 
 def figure_1(width: str) -> Figure:
@@ -49,14 +49,14 @@ def figure_1(width: str) -> Figure:
 
 def figure_2(width: str) -> Figure:
     """Draw F, F̂ and the bounds for a DBM and for gBM(2)."""
-    dbm = Machine((1, 1, 1), {(1, 0): [[24]], (2, 1): [[-3]]}, [[0], [-10], [2]])
-    sdbm = regions.gbm(2, rescaled=True, beta=BAND_BETA)
+    dbm = Machine((1, 1, 1), {(1, 0): [[24]], (2, 1): [[-3]]}, [[DBM_TILT], [-10], [2]])
+    sdbm = _levelled_bundle(1, BAND_BETA)
     figure, axes = panels(width, 2, 2.5 if width == "page" else 2.1)
     for ax, machine, label in zip(axes, (dbm, sdbm), ("(a) DBM", "(b) gBM(2)"), strict=True):
-        scene = Scene.of(levelled(machine), "box", None, None)
+        scene = Scene.of(machine, "box", None, None)
         assert scene.contents is not None
         envelope.draw_lines(ax, scene.contents)
-        retitle(plot_free_energy(levelled(machine), "box", ax=ax), label)
+        retitle(plot_free_energy(machine, "box", ax=ax), label)
         bottom, top = ax.get_ylim()
         ax.set_ylim(bottom, top + 0.15 * (top - bottom))
     legend_below(figure, axes[0], columns=4)
@@ -70,9 +70,11 @@ def figure_3(width: str) -> Figure:
     mosaic, heights = ("abc;123", (1.25, 1)) if on_page else ("abc;111;222;333", (2.3, 1, 1, 1))
     reaches = (1.7, 1.7, 1.7) if on_page else (0.3, 0.7, 1.1)
     axes = figure.subplot_mosaic(mosaic, height_ratios=heights, width_ratios=reaches)
+    largest = max(abs(block).max() for block in regions.gbm(3).weights.values())
     for depth, reach in enumerate(reaches, start=1):
         diagram, plot = axes["abc"[depth - 1]], axes[str(depth)]
-        draw_network(diagram, regions.gbm(depth), order=[0, *range(depth, 0, -1)], radius=7.5)
+        order = [0, *range(depth, 0, -1)]
+        draw_network(diagram, regions.gbm(depth), order=order, radius=7.5, largest=largest)
         diagram.set(title=f"gBM({depth})", xlim=(-reach, reach), ylim=(-0.25, 3.25))
         retitle(_draw_tangents(plot, depth), f"$L = {depth}$")
     legend_below(figure, axes["1"], columns=4 if on_page else 2)
@@ -94,7 +96,7 @@ def _draw_tangents(ax: Axes, depth: int) -> Axes:
 
 def figure_4(width: str) -> Figure:
     """Draw the bundle of two gBM(2): the heat map of F, and on a page each region's state."""
-    machine, on_page = levelled(regions.bundle(2, 2, rescaled=True, beta=BETA)), width == "page"
+    machine, on_page = _levelled_bundle(2, BETA), width == "page"
     figure, axes = panels(width, 1 + on_page, 3.05 if on_page else 2.75)
     plot_free_energy(machine, "box", ax=axes[0])
     if on_page:

@@ -12,7 +12,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from softdeep import learning
-from softdeep.figures.style import WIDTHS, check_width, paper_style
+from softdeep.figures.style import WIDTHS, PrintFigure, check_width, paper_style
 from softdeep.files import Array, InputError
 from softdeep.learning import Dataset
 from softdeep.regions import Machine
@@ -127,7 +127,7 @@ def _sheet(
     natural = full * sheet.shape[0] / sheet.shape[1]
     height = min(max(natural, 0.08 * down), _TALLEST)
     total = foot + height + header + _MARGIN
-    figure = Figure(figsize=(WIDTHS[width], total))
+    figure = PrintFigure(figsize=(WIDTHS[width], total))
     share = full * min(1, height / natural) / WIDTHS[width]
     ax = figure.add_axes(((1 - share) / 2, foot / total, share, height / total))
     ax.imshow(sheet, _PAPER, aspect="auto", interpolation="nearest", label="pixels", **_DARKNESS)  # type: ignore[arg-type]

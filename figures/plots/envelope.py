@@ -7,6 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 
 from softdeep.figures.export import describe
+from softdeep.figures.plots.look import PLAIN, Look
 from softdeep.figures.plots.window import Contents
 from softdeep.figures.style import BLUE, GREY, INK, SKY
 from softdeep.files import Exact
@@ -17,13 +18,14 @@ _TERMS = 5e8
 _MARKED_UP_TO = 40
 
 
-def draw_hard_min(ax: Axes, contents: Contents, *, headroom: float) -> None:
+def draw_hard_min(ax: Axes, contents: Contents, *, headroom: float, look: Look = PLAIN) -> None:
     """Draw F̂ through its corners, and fit the height of the axes to it."""
     x, heights = contents.envelope.T
     marked = slice(1, len(x) - 1 if len(x) <= _MARKED_UP_TO else 1)
     dots = {"marker": "o" if len(x) <= _MARKED_UP_TO else "", "markersize": 3, "markevery": marked}
     name = r"upper bound on $\hat F$" if contents.count is None else r"$\hat F$"
-    ax.plot(x, heights, color=INK, label=name, zorder=3, linewidth=1.4, **dots)  # type: ignore[arg-type]
+    (line,) = ax.plot(x, heights, color=INK, label=name, zorder=3, linewidth=1.4, **dots)  # type: ignore[arg-type]
+    look.restyle(line)
     ax.set_ylim(*height_range(heights.min(), heights.max(), headroom))
 
 
@@ -54,13 +56,13 @@ def draw_band(ax: Axes, contents: Contents, temperature: Exact) -> None:
     ax.set_ylim(*height_range(floor, top, 0.06))
 
 
-def add_legend(ax: Axes, contents: Contents) -> None:
+def add_legend(ax: Axes, contents: Contents, look: Look) -> None:
     """Put the legend under the envelope's highest part: it is concave, so there is room there."""
     x, heights = contents.envelope.T
     stretches = x[0] + (x[-1] - x[0]) * np.array([[0, 0.3], [0.35, 0.65], [0.7, 1]])
     highest = np.interp(stretches, x, heights).min(axis=1).argmax()
     place: Any = ("lower left", "lower center", "lower right")[highest]
-    ax.legend(frameon=False, loc=place if np.ptp(heights) else "best")
+    look.add_legend(ax, frameon=False, loc=place if np.ptp(heights) else "best")
 
 
 def height_range(bottom: float, top: float, headroom: float) -> tuple[float, float]:

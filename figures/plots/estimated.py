@@ -7,6 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from softdeep.figures.plots import envelope, maps
+from softdeep.figures.plots.look import Look
 from softdeep.figures.plots.window import Contents, Window
 from softdeep.figures.style import BLUE
 from softdeep.files import Array, Exact
@@ -39,9 +40,12 @@ def estimated_contents(window: Window, most: int = _MOST_POINTS) -> tuple[Conten
         *slope, intercept = map(Fraction, pieces[i])
         state, witness = tuple(map(int, states[i])), tuple(map(Fraction, points[i]))
         found[tuple(slope)] = Region(state, tuple(slope), intercept, witness)
-    title = f"Not exact: {len(found):,} piece{'s' * (len(found) != 1)} found"
+    contents, size = Contents(window, None, list(found.values())), len(found)
+    if window.is_triangle:
+        size = sum(len(part) > 0 for part in window.visible(contents.tiles.polygons))
+    title = f"Not exact: {size:,} piece{'s' * (size != 1)} found"
     doubt = "\ntoo few points for this window" * estimate.sample_limited
-    return Contents(window, None, list(found.values())), title + doubt
+    return contents, title + doubt
 
 
 def mean_field(window: Window, temperature: Exact, most: int = _MOST_POINTS) -> Array:
@@ -52,15 +56,15 @@ def mean_field(window: Window, temperature: Exact, most: int = _MOST_POINTS) -> 
     return values.reshape(side, side) if section.dimension == 2 else values
 
 
-def draw_mean_field(ax: Axes, contents: Contents, temperature: Exact) -> None:
+def draw_mean_field(ax: Axes, contents: Contents, temperature: Exact, look: Look) -> None:
     """Draw the mean-field bound on F, with the pieces that were found."""
     window, name = contents.window, "mean-field upper bound on $F$"
     values = mean_field(window, temperature)
     if window.section.dimension == 2:
-        maps.draw_values(ax, window, values, name)
-        maps.draw_outlines(ax, contents)
+        maps.draw_values(ax, window, values, name, look)
+        maps.draw_outlines(ax, contents, look)
         return
-    envelope.draw_hard_min(ax, contents, headroom=0)
+    envelope.draw_hard_min(ax, contents, headroom=0, look=look)
     x = window.spaced(len(values))
     ax.plot(x, values, color=BLUE, linewidth=1.3, linestyle="--", label=name, zorder=4)
     heights = np.append(values, contents.envelope[:, 1])

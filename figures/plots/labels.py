@@ -20,7 +20,8 @@ class RegionLabel(Text):
 
     def __init__(self, corners: Array, text: str, **style: Any) -> None:
         x, y = _centroid(corners)
-        super().__init__(x, y, text, ha="center", va="center", **style)
+        super().__init__(x, y, text, ha="center", va="center")
+        self.set(**style)
         self._corners = corners
         self.set_in_layout(False)
 

@@ -2,45 +2,57 @@
 
 import networkx as nx
 from matplotlib.axes import Axes
-from matplotlib.collections import LineCollection, PolyCollection
-from matplotlib.patches import PathPatch
-from matplotlib.path import Path
+from matplotlib.collections import PolyCollection
+from matplotlib.patches import Polygon
 
-from softdeep.figures.export import describe
+from softdeep.figures.export import TRACING, describe
+from softdeep.figures.plots.borders import Borders
 from softdeep.figures.plots.labels import RegionLabel
+from softdeep.figures.plots.look import PLAIN, Look
 from softdeep.figures.plots.window import Contents, Window
-from softdeep.figures.style import COLOUR_MAP, FILLS, INK
+from softdeep.figures.style import FILLS, INK
 from softdeep.files import Array, Exact
 from softdeep.regions.display import state_text
 
 _PIXELS = 200
 _TERMS = 2e9
 _LABELLED_UP_TO = 300
+_PLACING = {"ax", "cax", "location", "orientation", "fraction", "shrink", "aspect", "pad"}
+_TRIANGLE = ((0, 0), (1, 0), (0, 1))
 COUNTED = "#a9d3ef"
 
 
-def draw_heat_map(ax: Axes, window: Window, temperature: Exact, *, gap: bool) -> None:
-    """Draw F, or the `gap` F̂ − F, with a colour bar."""
-    values = window.heat(max(window.samples(_TERMS, _PIXELS), 32), temperature, gap=gap)
-    draw_values(ax, window, values, r"$\hat F - F$" if gap else "$F$")
+def draw_heat_map(ax: Axes, window: Window, temperature: Exact, look: Look) -> None:
+    """Draw F with a colour bar."""
+    values = window.heat(max(window.samples(_TERMS, _PIXELS), 32), temperature)
+    draw_values(ax, window, values, "$F$", look)
 
 
-def draw_values(ax: Axes, window: Window, values: Array, name: str) -> None:
+def draw_values(ax: Axes, window: Window, values: Array, name: str, look: Look = PLAIN) -> None:
     """Draw the values at a window's pixels, with a colour bar."""
     extent = tuple(window.limits.ravel())
-    image = ax.imshow(values, origin="lower", extent=extent, aspect="auto", cmap=COLOUR_MAP)
+    image = ax.imshow(values, origin="lower", extent=extent, aspect="auto", cmap=look.cmap)
     image.set(label=name, interpolation="bilinear")
+    if window.is_triangle:
+        x, y = window.pixels(len(values)).T
+        if len(inside := values.ravel()[(x > 0) & (y > 0) & (x + y < 1)]):
+            image.set_clim(inside.min(), inside.max())
+        image.set_clip_path(Polygon(_TRIANGLE, transform=ax.transData))
+    if look.colorbar is None:
+        return
     # An inset keeps the bar as high as the map, whatever aspect the axes are given later.
-    ax.figure.colorbar(image, cax=ax.inset_axes((1.03, 0, 0.045, 1)), label=name)
+    is_placed = look.colorbar.keys() & _PLACING
+    place = {"ax": ax} if is_placed else {"cax": ax.inset_axes((1.03, 0, 0.045, 1))}
+    ax.figure.colorbar(image, **{"label": name, **place, **look.colorbar})
 
 
-def draw_outlines(ax: Axes, contents: Contents) -> None:
+def draw_outlines(ax: Axes, contents: Contents, look: Look = PLAIN) -> None:
     """Draw the regions' boundaries over a heat map."""
-    _add_polygons(ax, contents, ["none"])
+    _add_polygons(ax, contents, ["none"], look)
 
 
 def draw_polygons(
-    ax: Axes, contents: Contents, counted: list[bool] | None, *, labelled: bool = True
+    ax: Axes, contents: Contents, counted: list[bool] | None, look: Look = PLAIN
 ) -> None:
     """Fill each region, or only those `counted`, and write the hidden states where they fit."""
     if counted is None:
@@ -51,36 +63,34 @@ def draw_polygons(
         fills = [FILLS[colours[i]] for i in graph]
     else:
         fills = [COUNTED if counts else "white" for counts in counted]
-    states = _add_polygons(ax, contents, fills)
-    if labelled and len(states) <= _LABELLED_UP_TO:
-        for corners, state in zip(contents.tiles.polygons, states, strict=True):
-            ax.add_artist(RegionLabel(corners, state, size="small", color=INK))
+    polygons, states = _add_polygons(ax, contents, fills, look)
+    if look.labels is not None and len(states) <= _LABELLED_UP_TO:
+        style = {"fontsize": "small", "color": INK, **look.labels}
+        for corners, state in zip(polygons, states, strict=True):
+            if len(corners):
+                ax.add_artist(RegionLabel(corners, state, **style))
 
 
-def draw_boundaries(ax: Axes, segments: Array) -> None:
+def draw_boundaries(ax: Axes, segments: Array, look: Look = PLAIN) -> None:
     """Draw an RBM's boundaries, where they are too many to show the regions one by one."""
-    ax.add_collection(
-        LineCollection(list(segments), colors=INK, linewidths=0.2, alpha=0.6, gid="boundaries")
-    )
+    look.restyle(ax.add_collection(Borders(segments, colors=INK, gid="boundaries")))
 
 
-def _add_polygons(ax: Axes, contents: Contents, fills: list[str]) -> list[str]:
-    layers, size = contents.window.section.machine.layers, len(contents.regions)
+def _add_polygons(
+    ax: Axes, contents: Contents, fills: list[str], look: Look
+) -> tuple[list[Array], list[str]]:
+    layers = contents.window.section.machine.layers
+    polygons = contents.window.visible(contents.tiles.polygons)
     states = [state_text(region.state, layers) for region in contents.regions]
-    width = 0.8 if size <= 100 else 0.4 if size <= 2000 else 0.15
     name = "estimated regions" if contents.count is None else "regions"
-    shapes = PolyCollection(
-        contents.tiles.polygons, facecolors=fills, edgecolors=INK, linewidths=width, gid=name
-    )
+    shapes = PolyCollection(polygons, facecolors=fills, linewidths=0, gid=name)
     describe(shapes, states)
     ax.add_collection(shapes)
-    return states
+    borders = Borders.between(polygons, contents.window.limits, colors=INK, gid=TRACING)
+    look.restyle(ax.add_collection(borders))
+    return polygons, states
 
 
-def veil_outside_triangle(ax: Axes, limits: Array) -> None:
-    """Outline the triangle at (0, 0), (1, 0) and (0, 1), and pale the rest of a window."""
-    low, high = min(limits.min(), 0) - 1, max(limits.max(), 1) + 1
-    frame = [(low, low), (high, low), (high, high), (low, high), (low, low)]
-    triangle = [(0, 0), (0, 1), (1, 0), (0, 0)]
-    outside = Path.make_compound_path(Path(frame, closed=True), Path(triangle, closed=True))
-    ax.add_artist(PathPatch(outside, facecolor=(1, 1, 1, 0.85), edgecolor=INK, zorder=4))
+def outline_triangle(ax: Axes) -> None:
+    """Draw the sides of a triangle's domain."""
+    ax.add_artist(Polygon(_TRIANGLE, fill=False, edgecolor=INK, linewidth=0.8, zorder=4))

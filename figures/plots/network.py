@@ -1,6 +1,7 @@
 """A machine as a diagram: of single units or, if they are too many, of whole layers."""
 
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import networkx as nx
 import numpy as np
@@ -11,6 +12,7 @@ from matplotlib.path import Path
 from softdeep import regions
 from softdeep.figures.export import describe
 from softdeep.figures.plots.labels import LinkLabels, along
+from softdeep.figures.plots.look import PLAIN, Keywords, Look
 from softdeep.figures.plots.section import floats
 from softdeep.figures.style import BLUE, INK, VERMILION, axes_or_new
 from softdeep.files import Array, TooLargeError
@@ -27,9 +29,13 @@ VISIBLE_FILL = "#d9d9d9"
 BACKING = {"facecolor": "white", "edgecolor": "none", "pad": 0.8}
 _HALF_WIDTH, _HALF_HEIGHT = 0.8, 0.19
 _UNITS_SHOWN = 6
+_BESIDE_A_LINK: Keywords = {"verticalalignment": "center", "fontsize": "small"}
+_ON_A_LINK: Keywords = {**_BESIDE_A_LINK, "horizontalalignment": "center", "bbox": BACKING}
 
 
-def plot_network(machine: Machine, *, ax: Axes | None = None) -> Axes:
+def plot_network(
+    machine: Machine, *, ax: Axes | None = None, labels: bool | Keywords = True, **line: Any
+) -> Axes:
     """Draw the layers from the visible one up, with their weights, and return the axes.
 
     Positive weights are solid and blue, negative ones dashed and red, and larger ones thicker.
@@ -40,6 +46,10 @@ def plot_network(machine: Machine, *, ax: Axes | None = None) -> Axes:
     ----------
     machine, ax
         Any machine, and the axes to draw on; by default new ones.
+    labels
+        False for no numbers on the links, or their text properties.
+    **line
+        Line properties for all links, such as `color`, `lw` and `alpha`.
 
     Returns
     -------
@@ -47,6 +57,7 @@ def plot_network(machine: Machine, *, ax: Axes | None = None) -> Axes:
         Those that were drawn on.
     """
     check_machine(machine)
+    look = Look.of(line, labels=labels)
     by_layers = sum(machine.layers) > MAX_UNITS
     if by_layers and len(machine.layers) > MAX_LAYERS:
         raise TooLargeError(
@@ -55,10 +66,10 @@ def plot_network(machine: Machine, *, ax: Axes | None = None) -> Axes:
         )
     ax = axes_or_new(ax)
     if by_layers:
-        draw_layers(ax, machine)
+        draw_layers(ax, machine, look=look)
         ax.set_title("root mean square weights")
     else:
-        draw_network(ax, machine)
+        draw_network(ax, machine, look=look)
     return ax
 
 
@@ -70,8 +81,13 @@ def draw_network(
     spacing: float = 1,
     radius: float | None = None,
     labelled_up_to: int = _LABELLED_EDGES,
+    largest: float = 0,
+    look: Look = PLAIN,
 ) -> None:
-    """Draw every unit and link. `order` lists the layers from the bottom; `radius` is in points."""
+    """Draw every unit and link. `order` lists the layers from the bottom; `radius` is in points.
+
+    Diagrams with the same `largest` weight, if none has a larger, share one scale of widths.
+    """
     graph, levels = regions.to_networkx(machine), list(order or range(len(machine.layers)))
     places = {
         (k, i): np.array([spacing * (i - (machine.layers[k] - 1) / 2), levels.index(k)])
@@ -82,17 +98,19 @@ def draw_network(
     heaviest = 1.8 if len(edges) <= 60 else 0.6
     for (first, second, weight), size, curve in zip(edges, sizes, curves, strict=True):
         link = PathPatch(Path(curve, [Path.MOVETO, Path.CURVE3, Path.CURVE3]), fill=False)
-        link.set_linewidth(heaviest * (0.25 + np.sqrt(size / sizes.max() if size else 0)))
+        link.set_linewidth(
+            heaviest * (0.25 + np.sqrt(size / sizes.max(initial=largest) if size else 0))
+        )
         link.set(color=BLUE if weight > 0 else VERMILION, linestyle="-" if weight > 0 else "--")
         link.set_gid(f"link-{first[0]}.{first[1]}-{second[0]}.{second[1]}")
         describe(link, [f"{first} to {second}"], [float(weight)])
-        ax.add_artist(link)
+        look.restyle(ax.add_artist(link))
     radius = radius or _radius(ax, machine)
     units = np.array(list(places.values()))
-    if len(edges) <= labelled_up_to:
-        look = {"ha": "center", "va": "center", "size": "small", "bbox": BACKING}
+    if look.labels is not None and len(edges) <= labelled_up_to:
+        style = {**_ON_A_LINK, **look.labels}
         texts = [
-            ax.text(*along(curve, np.array([0.5]))[0], number_text(weight, digits=3), **look)  # type: ignore[arg-type, call-arg]
+            ax.text(*along(curve, np.array([0.5]))[0], number_text(weight, digits=3), **style)  # type: ignore[call-arg]
             for curve, (_, _, weight) in zip(curves, edges, strict=True)
         ]
         ax.add_artist(LinkLabels(curves, texts, units, radius))
@@ -150,7 +168,9 @@ def _draw_units(ax: Axes, machine: Machine, places: dict[Unit, Array], radius: f
             ax.text(*place, f"${name}{index}$", ha="center", va="center", size=radius, zorder=4)  # type: ignore[call-arg]
 
 
-def draw_layers(ax: Axes, machine: Machine, label: Callable[[int, int], str] | None = None) -> None:
+def draw_layers(
+    ax: Axes, machine: Machine, label: Callable[[int, int], str] | None = None, look: Look = PLAIN
+) -> None:
     """Draw each layer as a bar. A link carries its weights' size, or else ``label(k, l)``."""
     sizes = {pair: _root_mean_square(w) for pair, w in machine.weights.items() if w.any()}
     curves, texts = [_curve(k, l) for k, l in sizes], []
@@ -159,17 +179,21 @@ def draw_layers(ax: Axes, machine: Machine, label: Callable[[int, int], str] | N
         link.set(color=BLUE, linewidth=0.3 + 4 * size / (max(sizes.values()) or 1))
         link.set_gid(f"link-{k}-{l}")
         describe(link, [f"layer {l} to layer {k}"], [size])
-        ax.add_artist(link)
+        look.restyle(ax.add_artist(link))
+        if look.labels is None:
+            continue
         (x, y), text = along(curve, np.array([0.5]))[0], label(k, l) if label else f"{size:.3g}"
         if k - l == 1:
-            ax.annotate(text, (x, y), (5, 0), textcoords="offset points", va="center", size="small")
+            style = {**_BESIDE_A_LINK, **look.labels}
+            ax.annotate(text, (x, y), (5, 0), textcoords="offset points", **style)
         else:
-            texts.append(ax.text(x, y, text, ha="center", va="center", size="small", bbox=BACKING))
+            texts.append(ax.text(x, y, text, **{**_ON_A_LINK, **look.labels}))
     skips = [curve for (k, l), curve in zip(sizes, curves, strict=True) if k - l > 1]
     bars = np.array(
         [(x, k) for k in range(len(machine.layers)) for x in (-_HALF_WIDTH, _HALF_WIDTH)]
     )
-    ax.add_artist(LinkLabels(skips, texts, bars, 6))
+    if texts:
+        ax.add_artist(LinkLabels(skips, texts, bars, 6))
     for k, n_units in enumerate(machine.layers):
         _draw_bar(ax, k, n_units)
     reach = max([_HALF_WIDTH, *(abs(along(c, np.array([0.5]))[0, 0]) for c in curves)]) + 0.35

@@ -1,19 +1,22 @@
 """The regions of a ReLU network in a window. They are exact; floats only place their corners."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import networkx as nx
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.collections import LineCollection, PolyCollection
+from matplotlib.collections import PolyCollection
 
 from softdeep.figures.export import describe
+from softdeep.figures.plots.borders import Borders
+from softdeep.figures.plots.look import Look
 from softdeep.figures.plots.section import floats
 from softdeep.figures.plots.tiles import UNIT_SQUARE, clipped, placed, polygon_area
 from softdeep.figures.plots.window import MAX_REGIONS, Window, check_drawable
 from softdeep.figures.style import FILLS, INK
-from softdeep.files import Array
+from softdeep.files import Array, UndecidedError
 from softdeep.regions import ReluNetwork
 from softdeep.regions.budget import Budget
 from softdeep.regions.counting import Chart, NetworkRegions
@@ -34,15 +37,26 @@ class NetworkContents:
     found: NetworkRegions
 
     @classmethod
-    def of(cls, network: ReluNetwork, window: Window, *, linear: bool) -> "NetworkContents":
-        """Count inside a window."""
+    def of(
+        cls,
+        network: ReluNetwork,
+        window: Window,
+        *,
+        linear: bool,
+        most: int = MAX_CELLS,
+        budget: Budget | None = None,
+    ) -> "NetworkContents":
+        """Count inside a window; if stopped early, raise UndecidedError."""
         d, frame = window.section.dimension, window.section.frame
         frame = np.eye(d + 1, dtype=int)[:, 1:].astype(object) if frame is None else frame
         low, high = np.array([window.box.low, window.box.high], dtype=object)
         frame = np.vstack([frame[0] + low @ frame[1:], frame[1:] * (high - low)[:, None]])
         chart = Chart(d, ((0, 1),) * d, frame)
-        found = NetworkRegions.on(network, chart, Budget(), linear=linear)
-        check_drawable(len(found.labels), MAX_CELLS)
+        found = NetworkRegions.on(network, chart, budget or Budget(), linear=linear)
+        check_drawable(found.count.lower, most)
+        if found.count.cells is None:
+            raise UndecidedError("the regions in the window were not all found")
+        check_drawable(len(found.labels), most)
         return cls(window, found)
 
     def curves(self) -> tuple[Array, Array]:
@@ -52,36 +66,40 @@ class NetworkContents:
         outputs = found.layers.network(floats([found.chart.visible([end]) for end in ends]))
         return floats([box.low[0] + (box.high[0] - box.low[0]) * end for end in ends]), outputs
 
-    def draw_curves(self, ax: Axes) -> None:
+    def draw_curves(self, ax: Axes, look: Look) -> None:
         """Draw each output, with a dot where two regions meet."""
         x, outputs = self.curves()
         dots = {"marker": "o" * (len(x) <= _MARKED_UP_TO), "markevery": slice(1, len(x) - 1)}
         for k, heights in enumerate(outputs.T, start=1):
             colour = {"color": INK} if outputs.shape[1] == 1 else {}
-            ax.plot(x, heights, label=f"output {k}", markersize=3, **dots, **colour)  # type: ignore[arg-type]
-        ax.set_ylim(ax.get_ylim())
-        if 1 < outputs.shape[1] <= _NAMED_UP_TO:
-            ax.legend(frameon=False)
+            (line,) = ax.plot(x, heights, label=f"output {k}", markersize=3, **dots, **colour)  # type: ignore[arg-type]
+            look.restyle(line)
+        (bottom, top), n_lines = ax.get_ylim(), outputs.shape[1]
+        if look.legend is not None and (1 < n_lines <= _NAMED_UP_TO or "label" in look.line):
+            bottom -= (top - bottom) * (0.08 + 0.08 * -(-n_lines // 3))
+            look.add_legend(ax, frameon=False, loc="lower center", ncols=3, columnspacing=1)
+        ax.set_ylim(bottom, top)
 
-    def draw_polygons(self, ax: Axes) -> None:
+    def draw_polygons(self, ax: Axes, look: Look) -> None:
         """Fill the cells, each region in one colour, and draw the edges between regions."""
-        found, (shapes, edges) = self.found, self._outlines()
+        found, (polygons, edges) = self.found, self.outlines
         graph = nx.empty_graph(found.count.lower)
         graph.add_edges_from(found.neighbours())
         colours = nx.greedy_color(graph, "smallest_last")
         fills = [FILLS[colours[label]] for label in found.labels.tolist()]
-        polygons = placed(shapes, self.window.box)
         # An edge in the fill's colour closes the seams between the cells of one region.
         cells = PolyCollection(polygons, facecolors=fills, edgecolors=fills, lw=0.3, gid="regions")
-        layers = found.layers.network.layers[:-1]
-        describe(cells, [state_text(pattern, layers) for pattern in found.patterns().tolist()])
-        width = 0.8 if len(shapes) <= 100 else 0.4 if len(shapes) <= 2000 else 0.15
-        lines = LineCollection(placed(edges, self.window.box), colors=INK, lw=width, gid="edges")
+        describe(cells, self.named(found.patterns().tolist()))
         ax.add_collection(cells)
-        ax.add_collection(lines)
+        look.restyle(ax.add_collection(Borders(edges, colors=INK, gid="edges")))
 
-    def _outlines(self) -> tuple[list[list[tuple[float, float]]], list[list[tuple[float, float]]]]:
-        """Return each cell's corners, and the ends of each edge between two regions."""
+    def named(self, patterns: list[list[int]]) -> list[str]:
+        """Return patterns of active units as text."""
+        return [state_text(pattern, self.found.layers.network.layers[:-1]) for pattern in patterns]
+
+    @cached_property
+    def outlines(self) -> tuple[list[Array], list[Array]]:
+        """Each cell's corners, and the ends of each edge between two regions."""
         found, labels = self.found, self.found.labels.tolist()
         for lines in map(self._lines, (False, True)):
             cuts = list(zip(found.pairs.tolist(), lines.tolist(), strict=True))
@@ -95,7 +113,8 @@ class NetworkContents:
             for (i, j), (a, b, c) in cuts
             if labels[i] != labels[j]
         ]
-        return shapes, edges
+        window = self.window
+        return window.visible(placed(shapes, window.box)), window.visible(placed(edges, window.box))
 
     def _lines(self, exactly: bool) -> Array:
         """Return the line between each pair of cells, positive on the first.

@@ -11,7 +11,7 @@ import numpy as np
 
 from softdeep import regions
 from softdeep.figures.plots.section import Section, floats
-from softdeep.figures.plots.tiles import Tiles
+from softdeep.figures.plots.tiles import Tiles, clipped
 from softdeep.files import Array, Exact, InputError, TooLargeError, remedy, report_progress, shown
 from softdeep.regions import Box, Points, Region, RegionCount, Segment, Triangle
 from softdeep.regions.arrays import binary_states, to_floats
@@ -30,10 +30,14 @@ class CrowdedError(TooLargeError):
 
 @dataclass(frozen=True)
 class Window:
-    """A box in a section's coordinates, with bounds for each of them."""
+    """A box in a section's coordinates, with bounds for each of them.
+
+    Of a triangle, it shows only what lies between (0, 0), (1, 0) and (0, 1).
+    """
 
     section: Section
     box: Box
+    is_triangle: bool = False
 
     @classmethod
     def of(cls, section: Section, box: Box) -> "Window":
@@ -56,6 +60,18 @@ class Window:
     def limits(self) -> Array:
         """A row (low, high) for each coordinate."""
         return floats([self.box.low, self.box.high]).T
+
+    def visible(self, shapes: list[Array]) -> list[Array]:
+        """Return the part that is shown of each polygon or segment in the box; it may be empty."""
+        if not self.is_triangle:
+            return shapes
+        parts = []
+        for shape in shapes:
+            corners = shape.tolist()
+            for side in ((1, 0, 0), (0, 1, 0), (-1, -1, 1)):
+                corners = clipped(corners, *side)[-2 if len(shape) == 2 else 0 :]
+            parts.append(np.reshape(corners if len(corners) >= min(len(shape), 3) else [], (-1, 2)))
+        return parts
 
     def contents(
         self,
@@ -200,7 +216,7 @@ def box_around_regions(count: RegionCount, *, outliers: bool = True) -> Box:
     """
     marks: list[tuple[Fraction, ...]]
     step = 1 if outliers else math.ceil(count.value / _SAMPLED_CELLS)
-    if count.machine.layers[0] == 1:
+    if count.machine.layers[0] == 1 or isinstance(count.domain, regions.Line):
         points = count.breakpoints
         marks = [(v,) for v in (*points[:: math.ceil(count.value / _SAMPLED_CELLS)], *points[-1:])]
     else:

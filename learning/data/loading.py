@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -162,6 +162,15 @@ def _joined(paths: dict[str, Path], read: Callable[[Path], Contents]) -> Content
     return replace(parts["train"], splits=splits, notes=notes)
 
 
+class PointRows(NamedTuple):
+    """Rows, notes on their reading, and the layout of their pixels if the source tells it."""
+
+    rows: Array
+    notes: list[str]
+    image_shape: tuple[int, int] | None
+    pixel_order: str
+
+
 def read_points(
     source: str,
     *,
@@ -170,7 +179,7 @@ def read_points(
     numbers: str = "compact",
     width: int | None = None,
     **table: Any,
-) -> tuple[Array, list[str]]:
+) -> PointRows:
     """Return the rows of one split, by default the training one, and notes on their reading.
 
     A file may hold any real numbers, and those of a text table are exact as written. A row that
@@ -178,12 +187,13 @@ def read_points(
     """
     if binarize is not None or is_named(source) or os.path.isdir(source):
         data = load_data(source, binarize=binarize, **table)
-        splits, notes = data.splits, list(data.notes)
+        contents, notes = Contents(data.splits, data.image_shape, data.pixel_order), [*data.notes]
         notes += [f"{source}: the binarization is {data.binarization}"] * (binarize is not None)
     else:
         options = TableOptions(numbers, rows_are="scalars" if width == 1 else "points", **table)
-        splits, notes = _as_they_are(source, options)
+        contents, notes = _as_they_are(source, options)
         notes = [noted_at(source, note) for note in notes]
+    splits = contents.splits
     if (split := split or "train") not in splits:
         raise InputError(f"{source} has no split {split!r}, only {', '.join(splits)}")
     if not len(rows := splits[split]):
@@ -191,13 +201,13 @@ def read_points(
     if len(splits) > 1:
         used = f"{source}: its {len(rows):,} {split} rows are used"
         notes.append(Note(used, remedy("{} chooses others", ("split", None))))
-    return rows, notes
+    return PointRows(rows, notes, contents.image_shape, contents.pixel_order)
 
 
-def _as_they_are(path: str, options: TableOptions) -> tuple[dict[str, Array], list[str]]:
+def _as_they_are(path: str, options: TableOptions) -> tuple[Contents, list[str]]:
     contents = read_data(path, options)
     rows, notes = contents.splits["train"], list(contents.notes)
     if not contents.is_text and rows.dtype == np.uint8 and dataset.first_non_bit(rows):
         way_out = remedy("{} makes bits of them", ("binarize", None))
         notes.append(Note("grey values are taken as they are", way_out))
-    return contents.splits, notes
+    return contents, notes

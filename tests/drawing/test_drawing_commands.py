@@ -4,9 +4,11 @@ import sys
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pytest
+from scipy.io import savemat
 
-from softdeep import learning, regions
+from softdeep import figures, learning, regions
 from softdeep.cli import main
 from softdeep.learning.study.results import save_study
 
@@ -67,6 +69,23 @@ def test_plot_draws_a_slice_with_points(capsys):
     assert capsys.readouterr().out == "Wrote p.svg, p.csv: 2 regions on the segment\n"
     assert points("p.csv", r"$\hat F$") == [(0, 0), (0.5, 0), (1, -3)]
     assert points("p.csv", "data, projected") == [pytest.approx((0.5, 0))]
+
+
+def test_plot_shows_the_rows_that_span_a_networks_triangle_as_upright_images(capsys, monkeypatch):
+    pictures, saved = np.random.default_rng(0).integers(2, size=(5, 3, 3)), []
+    # The silhouettes' file has its pixels by columns.
+    savemat("d.mat", {"train_data": pictures.transpose(0, 2, 1).reshape(5, 9)})
+    regions.save(network := regions.random_network((9, 4, 4, 1), rng=0), "n.json")
+    monkeypatch.setattr(figures, "save_figure", lambda figure, _: saved.append(figure))
+    assert (
+        main(["plot", "n.json", "--domain", "triangle:d.mat@5,1,2", "--definition", "linear"]) == 0
+    )
+    triangle = regions.Triangle(*pictures[[4, 0, 1]].transpose(0, 2, 1).reshape(3, 9))
+    count = regions.count_regions(network, triangle, definition="linear").value
+    assert f": {count} linear regions on the triangle" in capsys.readouterr().out
+    (ax,) = saved[0].axes
+    assert [text.get_text() for text in ax.texts] == ["row 5", "row 1", "row 2"]
+    assert np.array_equal([box.offsetbox.get_data() for box in ax.artists], pictures[[4, 0, 1]])
 
 
 @pytest.mark.parametrize(

@@ -18,7 +18,7 @@ from hypothesis import strategies as st
 
 from softdeep import figures, learning, regions
 from softdeep.figures.explorer.page.layout import Explorer
-from softdeep.figures.explorer.work import memory, searching, stages
+from softdeep.figures.explorer.work import cases, memory, searching, stages
 from softdeep.figures.explorer.work.edits import drawn, resized
 from softdeep.figures.explorer.work.exchange import read_upload
 from softdeep.figures.explorer.work.session import Store
@@ -29,6 +29,7 @@ from softdeep.figures.plots.section import Section
 from softdeep.figures.plots.window import Window
 from softdeep.learning.data.loading import read_points
 from softdeep.regions import Box, InputError, Machine, TooLargeError
+from softdeep.regions.extremes import bounds
 
 from helpers import gaussian
 
@@ -66,7 +67,7 @@ class Page:
     def send(self, action, value="", **more):
         token = str(next(self._tokens))
         self.explorer.receive({"action": action, "value": value, "token": token, **more})
-        return self.until(lambda: self.explorer.layout.answered == token)
+        return self.until(lambda: self.explorer.parts.get("answered") == token)
 
     def until(self, condition):
         deadline = time.monotonic() + 200
@@ -83,11 +84,11 @@ class Page:
 
     @property
     def controls(self):
-        parts = (getattr(self.explorer.layout, name) for name in ("top", "machine", "picture"))
+        parts = (self.explorer.parts[name] for name in ("top", "machine", "picture"))
         return Controls("".join(parts)).found
 
     def text(self, part):
-        bare = html.unescape(re.sub("<[^>]*>", " ", getattr(self.explorer.layout, part)))
+        bare = html.unescape(re.sub("<[^>]*>", " ", self.explorer.parts[part]))
         return " ".join(bare.split())
 
     def click(self, label):
@@ -120,8 +121,10 @@ class SlowCounts:
         self.gated = lambda domain: True
         monkeypatch.setattr(regions, "count_regions", self)
 
-    def __call__(self, machine, domain="space", *, time_limit=None, stop=None):
-        count = self._count(machine, domain)
+    def __call__(
+        self, machine, domain="space", *, definition="activation", time_limit=None, stop=None
+    ):
+        count = self._count(machine, domain, definition=definition)
         if time_limit is None:
             self.calls.append(domain)
             while not stop():
@@ -136,12 +139,20 @@ class SlowCounts:
 def test_an_edit_changes_the_count_and_undo_brings_it_back():
     page = Page(regions.gbm(2))
     assert page.count() == 4
-    assert re.search(r"sDBM of these sizes: 4 \(Proposition 4\), reached", page.text("counts"))
+    assert re.search(
+        r"sDBM of these sizes: 4 \(Proposition 4; proved\), reached", page.text("counts")
+    )
     assert page.type("2.0-1.0", "0").count() == 3
     assert page.drawn("cells")["piece"] == ["= 0", "= −v", "= −3 v + 1"]
     assert "gBM(2), edited" in page.text("top")
     assert (page.click("Undo").count(), page.explorer.machine) == (4, regions.gbm(2))
     assert "edited" not in page.text("top")
+
+
+def test_a_bound_is_called_one_and_says_whether_it_is_proved(monkeypatch):
+    monkeypatch.delitem(bounds.LEAN_THEOREMS, "layer lemma")
+    said = "Upper bound for any sDBM of these sizes: 56 (layer lemma; argued). The paper's is 64"
+    assert f"{said} (Proposition 4; proved)." in Page().settled().text("counts")
 
 
 def test_undo_and_redo_step_through_every_change_and_every_control_follows():
@@ -163,8 +174,8 @@ def test_undo_and_redo_step_through_every_change_and_every_control_follows():
 
     def shown():
         seed = page.settled().click("Random").controls["seed"]["value"]
-        layout = page.click("Construction").explorer.layout
-        return seed, layout.machine, layout.picture, layout.counts, layout.notes, layout.address
+        parts = page.click("Construction").explorer.parts
+        return seed, *(parts[name] for name in ("machine", "picture", "counts", "notes", "address"))
 
     seen = [shown()] + [change() and shown() for change in changes]
     assert len(set(seen)) == len(seen)
@@ -220,7 +231,7 @@ def test_a_mistyped_value_stays_flagged_and_changes_nothing():
     page.type("layers", "2,3,x").type("temperature", "<i>")
     assert (page.controls["1.0"]["value"], page.controls["1.0"]["aria-invalid"]) == ("1,5", "true")
     assert "sizes such as" in page.text("machine")
-    assert "<i>" not in page.explorer.layout.machine
+    assert "<i>" not in page.explorer.parts["machine"]
     assert page.explorer.machine == regions.gbm(2).replace(biases={2: [-3]})
     assert page.type("1.0", "1.5").controls["1.0"]["aria-invalid"] == "false"
     assert page.send("escape", field="layers").controls["layers"]["value"] == "1, 1, 1"
@@ -469,7 +480,7 @@ def test_regions_cut_from_the_whole_count_are_those_counted_in_the_window(n, see
     shape = regions.Architecture((n, 2, 2), "sdbm")
     machine = regions.random_machine(shape, scale=2, integers=True, rng=seed)
     kept = memory.Memory(machine)
-    kept.count(machine, "space", None, lambda: False)
+    kept.count(memory.Subject(machine), None, lambda: False)
     window = Window.of(kept.section(machine, "space"), Box(low, low + size))
     cut, counted = kept._cut(window), window.contents()
     assert sorted(r.state for r in cut.regions) == sorted(r.state for r in counted.regions)
@@ -485,7 +496,7 @@ def test_regions_cut_from_the_whole_count_are_those_counted_in_the_window(n, see
 def test_a_slow_redraw_takes_the_last_machines_results_away(monkeypatch):
     page, gate = Page(regions.gbm(2)).settled(), threading.Event()
     monkeypatch.setattr(stages, "redraw", lambda *_: gate.wait(200))
-    assert "outdated" in page.type("1.0", "5").explorer.layout.counts
+    assert "outdated" in page.type("1.0", "5").explorer.parts["counts"]
     assert "aria-disabled" in page.controls["Figure"]
     page.until(lambda: page.text("counts") == "sDBM: counting…")
     gate.set()
@@ -503,7 +514,7 @@ def test_a_machine_too_large_to_count_gets_a_picture_that_says_it_is_not_exact(l
     monkeypatch.setattr(regions, "count_regions", refuse)
     monkeypatch.setattr(Section, "of", only_rounded)
     monkeypatch.setattr(memory, "MAX_REGIONS", 300)
-    monkeypatch.setattr(stages, "MAX_REGIONS", 300)
+    monkeypatch.setattr(cases, "MAX_REGIONS", 300)
     page = Page(gaussian(layers)).settled()
     assert "mean-field upper bound" in page.text("notes")
     n_cells = len(page.drawn("cells")["xs"])

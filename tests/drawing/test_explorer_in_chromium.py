@@ -28,8 +28,8 @@ PAINTED = """async () => {
     await new Promise(requestAnimationFrame)
   }
 }"""
-DRAWN = """([name, size]) => [...Bokeh.documents[0].all_models].some((model) =>
-  model.name == name && model.get_length() == size)"""
+DRAWN = """([name, size]) => Bokeh.documents.flatMap((one) => [...one.all_models])
+  .some((model) => model.name == name && model.get_length() == size)"""
 # A job in the background, as these tests may be, passes on that Ctrl-C is ignored.
 COMMAND = """
 import signal, sys
@@ -254,8 +254,9 @@ FRONT_END = """() => {
   window.comm_manager = {
     register_target: (name, opened) => (targets[name] = opened),
     new_comm(name) {
-      toKernel("comm_open", { comm_id: name, target_name: name, data: {} })
-      return comm(name)
+      const id = name + Date.now() // The kernel would close a comm whose id comes again.
+      toKernel("comm_open", { comm_id: id, target_name: name, data: {} })
+      return comm(id)
     },
   }
   window.fromKernel = (messages) => messages.forEach(({ type, content, metadata, buffers }) => {
@@ -283,8 +284,16 @@ def test_in_a_notebook_an_edit_reaches_python_and_a_dead_kernel_is_shown(
     def to_kernel(kind, content):
         kernel.shell_channel.send(kernel.session.msg(kind, content))
 
+    def show(outputs):
+        page.evaluate(f"({FRONT_END})()")
+        for data in outputs:
+            if "application/javascript" in data:
+                page.add_script_tag(content=data["application/javascript"])
+            elif "text/html" in data:
+                page.evaluate("show", data["text/html"])
+
     def relay_until(text, size):
-        for _ in range(600):
+        for _ in range(1000):
             messages = []
             try:
                 while message := kernel.get_iopub_msg(timeout=0.05):
@@ -302,16 +311,15 @@ def test_in_a_notebook_an_edit_reaches_python_and_a_dead_kernel_is_shown(
             "from softdeep import figures, regions\n(e := figures.explore(regions.gbm(3)))"
         )
         page.expose_function("toKernel", to_kernel)
-        page.evaluate(f"({FRONT_END})()")
-        for data in outputs:
-            if "application/javascript" in data:
-                page.add_script_tag(content=data["application/javascript"])
-            elif "text/html" in data:
-                page.evaluate("show", data["text/html"])
+        show(outputs)
         counted(page, "sDBM: 8 regions")
         enter(page, "weight h³₁ to h²₁", "0")
         relay_until("sDBM: 5 regions", ["cells", 5])
         enter(page, "Layers, visible first", "2, 1")
+        relay_until("sDBM: 2 regions", ["shading", 1])
+        # A reloaded notebook shows the saved output, which must then catch up with Python.
+        page.goto("about:blank")
+        show(outputs)
         relay_until("sDBM: 2 regions", ["shading", 1])
         assert run("e.machine.layers")[-1]["text/plain"] == "(2, 1)"
     finally:

@@ -3,6 +3,7 @@
 import csv
 import io
 import itertools
+import re
 import subprocess
 import sys
 from collections import defaultdict
@@ -81,6 +82,23 @@ def test_figure_2_keeps_the_free_energy_inside_its_band():
         for x, y in series("fig2", panel, "bounds on $F$"):
             band[x].append(y)
         assert all(min(band[x]) < y < max(band[x]) for x, y in zip(v, free, strict=True))
+
+
+def test_figure_2s_caption_gives_the_tilt_that_is_drawn():
+    tilts = re.findall(r"(\d+)v (?:to every energy )?in \([ab]\)", registry.look_up("fig2").caption)
+    for panel, tilt in zip((1, 2), tilts, strict=True):
+        # The state with every unit off has no other energy.
+        assert series("fig2", panel, "$E(v, h)$")[:2].tolist() == [[0, 0], [1, int(tilt)]]
+        (_, left), *_, (_, right) = series("fig2", panel, r"$\hat F$")
+        assert left == right
+
+
+def test_figure_3s_links_share_one_scale():
+    links = [link for ax in drawn("fig3").axes[:3] for link in ax.patches]
+    sizes = [abs(value) for panel in (1, 2, 3) for value in weights("fig3", panel).values()]
+    pairs = sorted({(size, link.get_linewidth()) for size, link in zip(sizes, links, strict=True)})
+    assert [size for size, _ in pairs] == [1, 2, 4, 8]
+    assert (np.diff([width for _, width in pairs]) > 0).all()
 
 
 def test_figure_3_has_algorithm_1s_weights_and_tangent_lines():

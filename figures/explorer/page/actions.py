@@ -4,19 +4,31 @@ import base64
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import cache, partial
+from typing import Any
 
 from softdeep import regions
-from softdeep.figures.explorer.page.form import Form, Table
+from softdeep.figures.explorer.page.form import READING, Form, Table
 from softdeep.figures.explorer.work import edits, exchange
 from softdeep.figures.explorer.work.session import Session
 from softdeep.figures.explorer.work.slices import FIRST_SLICES, Data, Slice, whole_numbers
-from softdeep.figures.explorer.work.state import DOMAINS, PageState, random_name
+from softdeep.figures.explorer.work.state import DEFINITIONS, DOMAINS, PageState, random_name
 from softdeep.figures.explorer.work.worker import Job, on_page
 from softdeep.figures.plots.section import checked_temperature
-from softdeep.files import InputError, SoftdeepError, parse_number, shown, to_exact
+from softdeep.figures.style import MODEL_NAMES
+from softdeep.files import (
+    InputError,
+    Option,
+    SoftdeepError,
+    TableOptions,
+    parse_number,
+    shown,
+    to_exact,
+    worded,
+)
 from softdeep.learning.data import read_points
-from softdeep.regions import Architecture, Machine, Points, SearchResult
+from softdeep.regions import Architecture, SearchResult
 from softdeep.regions.display import KIND_NAMES
+from softdeep.regions.formats import Model, Naming, read_model
 
 BEST = "the best for this kind and these layers"
 BUNDLES = {
@@ -47,6 +59,7 @@ class Actions:
         self._session, self._save = session, save
         self._form, self._flagged_at = Form(), 0
         self._message: Message = {}
+        self._upload: tuple[str, bytes] | None = None
         self._table: tuple[object, Table] | None = None
 
     @property
@@ -92,7 +105,10 @@ class Actions:
     # The machine
 
     def on_kind(self, kind: str) -> None:
-        self._session.change(kind=_one_of(kind, KIND_NAMES))
+        self._session.change(kind=_one_of(kind, MODEL_NAMES))
+
+    def on_negative_slope(self, text: str) -> None:
+        self._session.change(negative_slope=parse_number(text, "the negative slope"))
 
     def on_layers(self, text: str) -> None:
         layers, state = whole_numbers(text, "sizes such as 2, 3, 3"), self.state
@@ -141,9 +157,10 @@ class Actions:
     def on_construction(self, name: str) -> None:
         state = self.state
         if name == BEST:
-            shape = Architecture(state.machine.layers, state.kind)
+            kind = "sdbm" if state.is_network else state.kind
+            shape = Architecture(state.machine.layers, kind)
             name = f"the best construction of {_shape(shape)}"
-            self._open(lambda: (regions.search(shape, steps=0, rng=0).machine, state.kind), name)
+            self._open(lambda: (regions.search(shape, steps=0, rng=0).machine, []), name, kind)
             return
         *_, rescaled = edits.construction(state.weights) or (False,)
         self._bundle(*BUNDLES[_one_of(name, BUNDLES)], rescaled, "sdbm")
@@ -163,32 +180,48 @@ class Actions:
         self._commit(self.state.opened(entry.machine, shape.kind, f"the atlas's {_shape(shape)}"))
 
     def on_machine_file(self, content: str) -> None:
-        name = self._message["name"]
+        name, read = self._message["name"], partial(read_model, naming=Naming(), table={})
+        self._open(lambda: exchange.read_upload(name, base64.b64decode(content), read), name)
 
-        def read() -> tuple[Machine, str]:
-            machine = exchange.read_upload(name, base64.b64decode(content), regions.load)
-            return machine, machine.architecture.kind
+    def _open(self, make: Callable[[], tuple[Model, list[str]]], name: str, kind: str = "") -> None:
+        def show(model: Model) -> None:
+            state = self.state.with_model(model, name)
+            self._session.commit(replace(state, kind=kind or state.kind))
 
-        self._open(read, name)
-
-    def _open(self, make: Callable[[], tuple[Machine, str]], name: str) -> None:
         def work(job: Job) -> None:
             job.begin("Opening")
-            machine, kind = make()
-            job.send(lambda: self._session.commit(self.state.opened(machine, kind, name)))
-            job.send(self._session.say, f"Opened {name}")
+            model, notes = make()
+            job.send(show, model)
+            job.send(self._session.say, "; ".join([f"Opened {name}", *map(on_page, notes)]))
 
         self._session.run("open", work)
 
     def on_data_file(self, content: str) -> None:
-        name = self._message["name"]
+        self._upload = self._message["name"], base64.b64decode(content)
+        self._read(*self._upload)
+
+    def on_reading(self, text: str) -> None:
+        """Set one of the options for data, and read the last upload again."""
+        name = self._message.get("field") or self._message["name"]
+        reading = {**self.form.reading, _one_of(name, READING): text.strip()}
+        reading = {key: value for key, value in reading.items() if value}
+        TableOptions(**reading)  # type: ignore[arg-type]
+        self._form = replace(self.form, reading=reading)
+        if self._upload is not None:
+            self._read(*self._upload)
+
+    def _read(self, name: str, content: bytes) -> None:
+        options: dict[str, Any] = {"width": self.state.weights.n_visible, **self.form.reading}
 
         def work(job: Job) -> None:
             job.begin("Reading")
-            rows, notes = exchange.read_upload(name, base64.b64decode(content), read_points)
-            data = Data(name, Points(rows))
+            try:
+                read = exchange.read_upload(name, content, partial(read_points, **options))
+            except InputError as error:
+                raise InputError(worded(error, _as_control)) from None
+            data = Data.read(name, read)
             job.send(lambda: self._session.commit(self.state.with_data(data)))
-            remarks = (on_page(note).partition(": ")[2] for note in notes)
+            remarks = (worded(note, _as_control).partition(": ")[2] for note in read.notes)
             job.send(self._session.say, "; ".join([f"Opened {name}", *remarks]))
 
         self._session.run("data", work)
@@ -202,6 +235,9 @@ class Actions:
 
     def on_gap(self, is_on: str) -> None:
         self._session.change(gap=is_on == "True")
+
+    def on_definition(self, definition: str) -> None:
+        self._session.change(definition=_one_of(definition, DEFINITIONS))
 
     def on_compare(self, is_on: str) -> None:
         self._session.change(compare=is_on == "True")
@@ -269,6 +305,12 @@ class Actions:
 
     def on_address(self, address: str) -> None:
         self._session.visit(address)
+
+
+def _as_control(option: Option) -> str | None:
+    if option[0] not in READING:
+        return None
+    return READING[option[0]] + ("" if option[1] is None else f" = {option[1]}")
 
 
 def _one_of(value: str, choices: Mapping[str, object] | tuple[str, ...]) -> str:

@@ -40,8 +40,8 @@ _COLUMNS = {
     "images": ("x", "y", "image"),
     "shading": ("x", "y", "dw", "dh", "values"),
 }
-_TOOLTIP = """<div style="max-width: 300px; overflow-wrap: anywhere; font-size: 13px">
-<b>hidden state</b> @state<br><b>F̂</b> @piece</div>"""
+_TOOLTIP = """<div style="max-width: 300px; overflow-wrap: anywhere; font-size: 13px">{}</div>"""
+_OF_MACHINE, _OF_NETWORK = "<b>hidden state</b> @state<br><b>F̂</b> @piece", "<b>active</b> @state"
 # Bokeh would keep the tooltip and the highlight of a region that is gone, until the pointer moves.
 _FORGET = "cb_obj.inspected.clear(); hover.properties.renderers.change.emit()"
 
@@ -50,9 +50,14 @@ class Canvas:
     """Shows one kind's results. `ranges` are shared, so that pictures pan and zoom together."""
 
     def __init__(
-        self, ranges: list[Range1d], on_zoom: Callable[[RangesUpdate], None], *, narrow: bool
+        self,
+        ranges: list[Range1d],
+        on_zoom: Callable[[RangesUpdate], None],
+        *,
+        narrow: bool,
+        is_network: bool,
     ) -> None:
-        self._flat, self._narrow = len(ranges) == 1, narrow
+        self._flat, self._narrow, self._is_network = len(ranges) == 1, narrow, is_network
         self.sources = {
             name: ColumnDataSource(_empty(name), name=name, syncable=False) for name in _COLUMNS
         }
@@ -69,13 +74,16 @@ class Canvas:
             min_border_left=36 if narrow else 48,
             min_border_right=12 if narrow or self._flat else 76,
             background_fill_color="white" if self._flat else "#e9edf1",
+            # A notebook sends changes in batches, and loses one that names a plot which is gone.
+            syncable=False,
         )
         self.plot.toolbar.logo, self.plot.grid.visible = None, False
         self.plot.xaxis.ticker.desired_num_ticks = 3 if narrow else 6
         self.plot.on_event(RangesUpdate, on_zoom)
         self._cells = self._add_curves() if self._flat else self._add_map()
+        tooltip = _TOOLTIP.format(_OF_NETWORK if is_network else _OF_MACHINE)
         hover = HoverTool(
-            renderers=[self._cells], tooltips=_TOOLTIP, point_policy="follow_mouse", visible=False
+            renderers=[self._cells], tooltips=tooltip, point_policy="follow_mouse", visible=False
         )
         self.plot.add_tools(hover)
         self.sources["cells"].js_on_change("data", CustomJS(args={"hover": hover}, code=_FORGET))
@@ -107,12 +115,13 @@ class Canvas:
         self._bar_name = plot.title = Title(text_font_style="normal", text_color="#555")
         if self._narrow:
             plot.title_location, self._bar_name.align = "below", "center"
-        plot.segment(source=sources["lines"], color=INK, line_width=0.4, line_alpha=0.7)
+        self._lines = plot.segment(source=sources["lines"], color=INK, line_width=0.4)
         cells = plot.patches(
             source=sources["cells"],
             fill_color="white",
             fill_alpha="veil",
-            line_color=INK,
+            # A linear region is several cells, so a network's borders come as lines.
+            line_color=None if self._is_network else INK,
             line_width=0.8,
             hover_fill_color=VERMILION,
             hover_fill_alpha=0.55,
@@ -140,7 +149,8 @@ class Canvas:
             orientation="horizontal", border_line_color=None, padding=0, margin=2, spacing=16
         )
         plot.add_layout(plot.legend[0], "below")
-        plot.yaxis.axis_label = "energy"
+        plot.legend.visible = not self._is_network
+        plot.yaxis.axis_label = "output 1" if self._is_network else "energy"
         return cells
 
     def _add_points(self) -> None:
@@ -210,8 +220,9 @@ class Canvas:
         for axis, name in zip(self.plot.axis, names[: 2 - self._flat], strict=False):
             axis.axis_label = name
         if not self._flat:
-            is_crowded = len(layers.get("cells", {}).get("veil", ())) > 300
-            self._cells.glyph.line_width = 0.35 if is_crowded else 0.8
+            n_cells = len(layers.get("cells", {}).get("veil", ()))
+            width = 0.8 if 0 < n_cells <= 300 else 0.35
+            self._cells.glyph.line_width = self._lines.glyph.line_width = width
         return {source: layers.get(name) or _empty(name) for name, source in self.sources.items()}
 
     def _shaded(self, shading: Shading | None) -> Columns:
@@ -224,7 +235,8 @@ class Canvas:
         low, high = values.min(), values.max()
         self._colours.update(low=low, high=high if high > low else low + max(1, abs(low)))
         name = "upper bound on F" if shading.is_bound else "free energy F"
-        self._bar_name.text = "Colour: " + ("F̂ − F" if shading.gap else name)
+        name = "output 1" if shading.is_output else "F̂ − F" if shading.gap else name
+        self._bar_name.text = f"Colour: {name}"
         factor, (across, up) = _SMOOTHED_PIXELS / len(values), window.limits
         smooth = ndimage.zoom(values, factor, order=1, mode="nearest", grid_mode=True)
         place = {"x": [across[0]], "y": [up[0]], "dw": [np.ptp(across)], "dh": [np.ptp(up)]}

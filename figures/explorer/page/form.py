@@ -3,17 +3,21 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from decimal import Decimal
+from functools import lru_cache
 from itertools import islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from softdeep.figures.explorer.work.edits import Parameter, Unit, is_linked, value_of
 from softdeep.figures.explorer.work.state import PageState
 from softdeep.files import Exact, format_number
-from softdeep.regions import Machine
 from softdeep.regions.display import number_text, unit_name
 
 # A larger machine is shown this much at a time.
 ROWS, COLUMNS = 24, 16
+# The options for a data file, with the labels of their controls.
+READING = {"array": "Array", "columns": "Columns", "examples_axis": "Examples axis"}
 
 
 @dataclass(frozen=True)
@@ -26,6 +30,8 @@ class Form:
         The key of the cell that the slider moves.
     starts
         The units in the table's first row and first column, under ``"row"`` and ``"column"``.
+    reading
+        What a data file holds, under the names of `READING`. Empty text leaves it to the reader.
     mistyped
         The text that a field refused, and the reason, by the field's name.
     """
@@ -34,6 +40,7 @@ class Form:
     file_format: str = "pdf"
     picked: str = ""
     starts: Mapping[str, Unit] = field(default_factory=dict)
+    reading: Mapping[str, str] = field(default_factory=dict)
     mistyped: Mapping[str, tuple[str, str]] = field(default_factory=dict)
 
     def start(self, axis: str, layers: tuple[int, ...]) -> Unit:
@@ -69,12 +76,13 @@ class Table:
         """Return the cells from the form's first row and column on."""
         layers = state.weights.layers
         columns = _units(layers[:-1], form.start("column", layers), COLUMNS)
+        first = int(state.is_network), 0  # An input has no bias.
         rows = {
             unit: [
                 _cell(state, (unit, other)) if other is None or other[0] < unit[0] else None
                 for other in (None, *columns)
             ]
-            for unit in _units(layers, form.start("row", layers), ROWS)
+            for unit in _units(layers, max(form.start("row", layers), first), ROWS)
         }
         is_paged = sum(layers) > ROWS or sum(layers[:-1]) > COLUMNS or layers[0] > ROWS // 2
         return cls(columns, rows, is_paged)
@@ -96,23 +104,23 @@ def _units(layers: tuple[int, ...], start: Unit, most: int) -> list[Unit]:
 
 
 def _cell(state: PageState, parameter: Parameter) -> Cell:
+    weights = state.weights
+    return _cell_with(value_of(weights, parameter), weights.biases[0].dtype, parameter, state.kind)
+
+
+@lru_cache(maxsize=1024)
+def _cell_with(value: Exact | float, dtype: np.dtype[Any], parameter: Parameter, kind: str) -> Cell:
     (k, i), other = parameter
     key, label, is_struck = f"{k}.{i}", f"bias of {unit_name(k, i)}", False
     if other is not None:
-        key, label = (
-            f"{key}-{other[0]}.{other[1]}",
-            f"weight {unit_name(k, i)} to {unit_name(*other)}",
-        )
-        is_struck = not is_linked(state.kind, k, other[0])
-    value = value_of(state.weights, parameter)
-    short, full = number_text(value, digits=3), _in_full(value, state.weights)
-    return Cell(parameter, key, label, short, full, is_struck)
-
-
-def _in_full(value: Exact | float, machine: Machine) -> str:
+        key += f"-{other[0]}.{other[1]}"
+        label = f"weight {unit_name(k, i)} to {unit_name(*other)}"
+        is_struck = not is_linked(kind, k, other[0])
     if isinstance(value, float):
-        return str(machine.biases[0].dtype.type(value)).replace("-", "−")
-    return exact_text(value)
+        full = str(dtype.type(value)).replace("-", "−")
+    else:
+        full = exact_text(value)
+    return Cell(parameter, key, label, number_text(value, digits=3), full, is_struck)
 
 
 def exact_text(value: Exact) -> str:

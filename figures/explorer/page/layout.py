@@ -1,9 +1,11 @@
 """The page, which is rendered from the session after every action and every result."""
 
 import base64
+import json
 import math
 from collections.abc import Callable
 from contextlib import suppress
+from functools import lru_cache
 from importlib import resources
 from typing import Any
 
@@ -16,16 +18,18 @@ from panel.custom import Child, JSComponent
 
 from softdeep.figures.explorer.page import actions, words
 from softdeep.figures.explorer.page.canvas import Canvas
-from softdeep.figures.explorer.page.form import Cell, exact_text
-from softdeep.figures.explorer.work.edits import construction, value_of
+from softdeep.figures.explorer.page.form import READING, Cell, exact_text
+from softdeep.figures.explorer.work.edits import WITH_SKIPS, construction, value_of
 from softdeep.figures.explorer.work.session import Session, Store
 from softdeep.figures.explorer.work.state import PageState
 from softdeep.figures.explorer.work.worker import Post
 from softdeep.figures.plots.section import floats
+from softdeep.figures.style import MODEL_NAMES
 from softdeep.files import InputError
-from softdeep.regions import Box, Machine
+from softdeep.regions import Box
 from softdeep.regions.counting import count_phrase
-from softdeep.regions.display import KIND_NAMES, count_text, unit_name
+from softdeep.regions.display import count_text, unit_name
+from softdeep.regions.formats import Model
 
 _FILES = resources.files(__package__)
 
@@ -38,6 +42,11 @@ def _slider(state: PageState, cell: Cell) -> tuple[float, float, float]:
     return value, max(5, math.ceil(2 * abs(value) / unit)) * unit, unit / 100
 
 
+@lru_cache(maxsize=1024)
+def _cached_cell(cell: Cell, wrong: tuple[str, str] | None, is_picked: bool) -> Any:
+    return _TEMPLATE.table_cell(cell, wrong, is_picked)
+
+
 _USED = (construction, count_phrase, count_text, exact_text, unit_name, actions.atlas, math.log10)
 _TEMPLATE: Any = (
     jinja2.Environment(autoescape=True)
@@ -45,17 +54,26 @@ _TEMPLATE: Any = (
         _FILES.joinpath("page.html.jinja").read_text("utf-8"),
         {function.__name__: function for function in _USED}
         | {name: getattr(actions, name) for name in ("BEST", "BUNDLES", "FILE_FORMATS")}
-        | {"KIND_NAMES": KIND_NAMES, "slider": _slider, "words": words},
+        | {
+            "MODEL_NAMES": MODEL_NAMES,
+            "READING": READING,
+            "WITH_SKIPS": WITH_SKIPS,
+            "slider": _slider,
+            "cached_cell": _cached_cell,
+            "words": words,
+        },
     )
     .module
 )
 
 
 class Page(JSComponent):  # type: ignore[misc]
-    """The HTML of each part of the page. `answered` is the token of the last message acted on."""
+    """The browser's side. `first` holds the parts to begin with, as JSON.
 
-    top, machine, picture, counts, notes = (param.String() for _ in range(5))
-    address, answered = param.String(), param.String()
+    Later ones go as messages, since Panel walks through every plot whenever a parameter changes.
+    """
+
+    first = param.String()
     is_served = param.Boolean()
     plots = Child()
     _esm = _FILES.joinpath("page.js").read_text("utf-8")
@@ -65,7 +83,8 @@ class Page(JSComponent):  # type: ignore[misc]
 class Explorer(pn.viewable.Viewer):  # type: ignore[misc]
     """The explorer for one user. Without a `height` it fills a served window, and has its address.
 
-    `post` runs a function on the page's thread. No work starts until the page is shown.
+    `post` runs a function on the page's thread. No work starts until the page is shown. `parts` has
+    the HTML of each part of the page, its address, and the token of the last message `answered`.
     """
 
     def __init__(self, store: Store, post: Post, *, height: int | None = None) -> None:
@@ -77,9 +96,13 @@ class Explorer(pn.viewable.Viewer):  # type: ignore[misc]
         self.canvases: list[Canvas] = []
         self._ranges: list[Range1d] = []
         self._framed: Box | None = None
+        self._frames: object = None
         self._controls_of: object = None
         self._greyed: dict[str, str] = {}
-        self._plots = Row(sizing_mode="stretch_both")
+        self.parts: dict[str, str] = {}
+        self._sent: dict[str, str] = {}
+        self._is_shown = False
+        self._plots = Row(sizing_mode="stretch_both", syncable=False)
         self.layout = Page(
             plots=pn.pane.Bokeh(self._plots, sizing_mode="stretch_both", margin=0),
             is_served=height is None,
@@ -95,46 +118,62 @@ class Explorer(pn.viewable.Viewer):  # type: ignore[misc]
         return self.layout
 
     @property
-    def machine(self) -> Machine:
-        """The machine that is shown, with every edit so far."""
-        return self.session.state.machine
+    def machine(self) -> Model:
+        """The machine or the network that is shown, with every edit so far."""
+        return self.session.state.model
 
     def receive(self, message: actions.Message) -> None:
         """Act on a message from the browser, and answer it."""
-        self.on_shown()
-        self._do(lambda: self.actions.receive(message), message.get("token"))
 
-    def _do(self, action: Callable[[], None], token: str | None = None) -> None:
+        def act() -> None:
+            if message["action"] == "address":
+                # A reloaded notebook shows the output that was saved, so all is sent again.
+                if self._is_shown and not self.layout.is_served:
+                    self._frames = None
+                self._is_shown, self._sent = True, {}
+            self.parts["answered"] = message.get("token", "")
+            self.actions.receive(message)
+
+        self.on_shown()
+        self._do(act)
+
+    def _do(self, action: Callable[[], None]) -> None:
         def and_render() -> None:
             try:
                 action()
             finally:
-                self._render(token)
+                self._render()
 
         self._post(and_render)
 
-    def _render(self, token: str | None = None) -> None:
-        session, state, form = self.session, self.session.state, self.actions.form
-        parts = {}
+    def _render(self) -> None:
+        session, form, parts = self.session, self.actions.form, self.parts
+        state = session.state
         if self._controls_of != (state, form):
             self._controls_of, self._greyed = (state, form), words.greyed(state)
             is_kept = session.is_in_address or not self.layout.is_served
-            parts["machine"] = _TEMPLATE.machine(
-                state, form, self.actions.table, self._greyed, is_kept
-            )
+            table = self.actions.table
+            parts["machine"] = _TEMPLATE.machine(state, form, table, self._greyed, is_kept)
             parts["picture"] = _TEMPLATE.picture(state, form, self._greyed)
         no_figure = words.why_no_figure(session.pictures)
         parts["top"] = _TEMPLATE.top(session, form, self._greyed.get("certificate"), no_figure)
-        parts |= {"counts": _TEMPLATE.counts(session), "notes": _TEMPLATE.notes(session)}
-        parts |= {"address": session.address, "answered": token or self.layout.answered}
-        self.layout.param.update({name: str(text) for name, text in parts.items()})
+        parts["counts"], parts["notes"] = _TEMPLATE.counts(session), _TEMPLATE.notes(session)
+        parts["address"] = session.address
+        changed = {name: str(text) for name, text in parts.items() if text != self._sent.get(name)}
+        if not self._is_shown:
+            self.layout.first = json.dumps(parts)
+        elif changed:
+            self._sent |= changed
+            self.layout._send_msg({"parts": changed})
         self._render_plots(state)
 
     def _render_plots(self, state: PageState) -> None:
-        if (len(self.canvases), len(self._ranges)) != (len(state.kinds), state.dimension):
+        if self._frames != state.frames:
+            self._frames, narrow = state.frames, len(state.kinds) > 1
             self._ranges, self._framed = [Range1d() for _ in range(state.dimension)], None
             self.canvases = [
-                Canvas(self._ranges, self._zoomed, narrow=state.compare) for _ in state.kinds
+                Canvas(self._ranges, self._zoomed, narrow=narrow, is_network=state.is_network)
+                for _ in state.kinds
             ]
             self._plots.children = [canvas.plot for canvas in self.canvases]
         # The view that the user has just made is not sent back, which would disturb the next one.
@@ -161,4 +200,5 @@ class Explorer(pn.viewable.Viewer):  # type: ignore[misc]
             self.session.change(view=view)
 
     def _save(self, name: str, content: bytes) -> None:
-        self.layout._send_msg({"name": name, "content": base64.b64encode(content).decode()})
+        file = {"name": name, "content": base64.b64encode(content).decode()}
+        self.layout._send_msg({"file": file})

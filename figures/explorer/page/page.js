@@ -46,12 +46,13 @@ export function render({ model, el }) {
   const parts = Object.fromEntries(PARTS.map((name) => [name, add(page, name)]))
   const silence = add(page, "silence")
   add(page, "plots").append(model.get_child("plots"))
+  const latest = JSON.parse(model.first)
   const focused = () => page.getRootNode().activeElement
   let typing = null // The field with text that has not been sent.
   let held = null // The control that is dragged, or in which a key is held down.
   let gesture = ""
   let awaited = null // The token of the last message, until Python has answered it.
-  let timers = {}
+  const timers = {}
   let isLost = false
 
   function send(action, value = "", more = {}) {
@@ -73,7 +74,7 @@ export function render({ model, el }) {
 
   function update(names = []) {
     for (const name of names) {
-      const template = Object.assign(document.createElement("template"), { innerHTML: model[name] })
+      const template = Object.assign(document.createElement("template"), { innerHTML: latest[name] })
       morph(parts[name], template.content, held?.type === "range" ? held : null)
     }
     if (awaited) return
@@ -81,8 +82,8 @@ export function render({ model, el }) {
       if (control !== typing && !(control === held && !isText(held))) showValue(control)
     }
     // Browsers ignore an address that changes many times a second.
-    if (model.is_served && !held && location.hash.slice(1) !== model.address) {
-      history.replaceState(null, "", `#${model.address}`)
+    if (model.is_served && !held && location.hash.slice(1) !== latest.address) {
+      history.replaceState(null, "", `#${latest.address}`)
     }
   }
 
@@ -135,7 +136,7 @@ export function render({ model, el }) {
     },
     change(control) {
       if (control.type === "file") upload(control)
-      else if (control.nodeName === "SELECT") send(control.dataset.action, control.value)
+      else if (control.nodeName === "SELECT") send(control.dataset.action, control.value, { name: control.name })
     },
     focusin(control) {
       if (!isText(control) || control.dataset.action !== "cell") return
@@ -175,17 +176,17 @@ export function render({ model, el }) {
   listen("pointerup", release)
   listen("pointercancel", release)
   model.on("remove", () => alive.abort())
-  model.on("msg:custom", save)
-  model.on("address", () => update())
-  for (const name of PARTS) model.on(name, () => update([name]))
-  model.on("answered", () => {
-    if (isLost) return
-    // While Python works through a queue of messages, it is not silent.
-    clearTimeout(timers.silence)
-    timers.silence = null
-    silence.textContent = ""
-    if (model.answered === awaited) awaited = null
-    update()
+  model.on("msg:custom", ({ file, parts: changed }) => {
+    if (file) return save(file)
+    Object.assign(latest, changed)
+    if ("answered" in changed && !isLost) {
+      // While Python works through a queue of messages, it is not silent.
+      clearTimeout(timers.silence)
+      timers.silence = null
+      silence.textContent = ""
+      if (changed.answered === awaited) awaited = null
+    }
+    update(PARTS.filter((name) => name in changed))
   })
 
   // The address holds the state, so a reload recovers it, also from a server that was started anew.

@@ -3,10 +3,12 @@
 from softdeep.figures.explorer.work.edits import construction
 from softdeep.figures.explorer.work.shapes import Headline, Picture
 from softdeep.figures.explorer.work.state import PageState
+from softdeep.figures.style import MODEL_NAMES
 from softdeep.files import InputError
 from softdeep.regions import UpperBound
 from softdeep.regions.certificates import check_certifiable
-from softdeep.regions.display import KIND_NAMES, count_text
+from softdeep.regions.display import count_text
+from softdeep.regions.extremes import is_proved
 
 
 def certainty(headline: Headline, is_paused: bool) -> str:
@@ -28,14 +30,14 @@ def bounds(headline: Headline, *, is_short: bool) -> str:
         headline.printed,
         headline.result.exact,
     )
-    scope = "" if is_short else f" for any {KIND_NAMES[headline.kind]} of these sizes"
+    scope = "" if is_short else f" for any {MODEL_NAMES[headline.kind]} of these sizes"
     text = f"Upper bound{scope} {headline.on}".rstrip() + f": {_sourced(best)}"
     text += ", reached here" * (count is not None and count.value == best)
     return f"{text}. The paper's is {_sourced(printed)}." if best < printed else f"{text}."
 
 
 def _sourced(bound: UpperBound) -> str:
-    return f"{count_text(bound)} ({bound.source})"
+    return f"{count_text(bound)} ({bound.source}; {'proved' if is_proved(bound) else 'argued'})"
 
 
 def notes(picture: Picture, is_paused: bool) -> list[str]:
@@ -52,7 +54,12 @@ def notes(picture: Picture, is_paused: bool) -> list[str]:
 def caption(state: PageState) -> str:
     """Return what the picture is of."""
     on = f"On {state.slice.description}, each" if state.slice else "Each"
-    if state.dimension == 1:
+    if state.is_network:
+        shape, rest = ("stretch", "curve") if state.dimension == 1 else ("outlined cell", "colour")
+        same = "the same units are active"
+        same = "the output is one affine function" if state.definition == "linear" else same
+        text = f"{on} {shape} is a region: there {same}. The {rest} is the network's first output."
+    elif state.dimension == 1:
         text = (
             f"{on} grey line is one hidden state's energy, and F̂ is the lowest of them. Each "
             "stretch where one line is lowest is a region. The dashed curve is the free energy F."
@@ -87,6 +94,12 @@ def greyed(state: PageState) -> dict[str, str]:
         reasons["data"] = "Open data with a column for each visible unit, in the Data tab."
     if state.dimension == 1:
         reasons["gap"] = "On a line, both F and F̂ are drawn already."
+    if state.is_network:
+        reasons["compare"] = reasons["search"] = "This is for Boltzmann machines, and not networks."
+    elif len(state.weights.layers) < 2:
+        reasons["relu"] = "A network needs two layers or more."
+    if state.is_network and state.definition == "linear":
+        reasons["certificate"] = "A network's certificate is of its activation regions."
     try:
         check_certifiable(state.counted_on)
     except InputError as error:

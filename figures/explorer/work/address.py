@@ -1,8 +1,9 @@
 """A state as the end of the page's address. Users keep these, so it is a stored format.
 
 Format 1 is ``v1.`` and then a JSON object, compressed by zlib, in URL-safe base 64 without padding.
-Its ``"machine"`` is the object of a machine file. A machine that is too large for that, and any
-data, are given by a digest, which only a server that holds them can resolve.
+Its ``"machine"`` is the object of a machine file, which holds a network's parameters too. A
+machine that is too large for that, and any data, are given by a digest, which only a server that
+holds them can resolve.
 """
 
 import base64
@@ -11,6 +12,7 @@ import json
 import pickle
 import re
 import zlib
+from collections.abc import Container
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -18,11 +20,11 @@ from weakref import WeakValueDictionary
 
 from softdeep.figures.explorer.work.edits import n_weights
 from softdeep.figures.explorer.work.slices import Data, Slice
-from softdeep.figures.explorer.work.state import DOMAINS, PageState
+from softdeep.figures.explorer.work.state import DEFINITIONS, DOMAINS, PageState
 from softdeep.figures.plots.section import checked_temperature, floats
-from softdeep.files import InputError, TooLargeError, format_number, shown
+from softdeep.figures.style import MODEL_NAMES
+from softdeep.files import InputError, TooLargeError, format_number, parse_number, shown, to_exact
 from softdeep.regions import Box, Machine
-from softdeep.regions.display import KIND_NAMES
 from softdeep.regions.formats import from_json, to_json
 
 VERSION = 1
@@ -34,7 +36,14 @@ _TYPES = {
     "machine": dict | str, "kind": str, "name": str, "seed": int, "temperature": str,
     "domain": str, "gap": bool, "compare": bool,
     "data": str | None, "slice": dict | None, "view": list | None,
+    "negative_slope": str | None, "definition": str | None,
 }  # fmt: skip
+_CHOICES: dict[str, Container[object]] = {
+    "kind": MODEL_NAMES,
+    "domain": DOMAINS,
+    "seed": range(10**19),
+    "definition": (None, *DEFINITIONS),
+}
 
 
 class Addresses:
@@ -52,6 +61,9 @@ class Addresses:
             "name": state.name[:_MAX_NAME],
             "temperature": format_number(state.temperature),
         }
+        if state.is_network:
+            document["negative_slope"] = format_number(to_exact(state.negative_slope, "the slope"))
+            document["definition"] = state.definition
         if state.data is not None:
             document["data"] = self._digest(state.data)
         if state.slice is not None:
@@ -85,6 +97,8 @@ class Addresses:
         state = PageState(
             machine,
             temperature=checked_temperature(document["temperature"]),
+            negative_slope=parse_number(document["negative_slope"] or "0", "its negative slope"),
+            definition=document["definition"] or "activation",
             data=data if isinstance(data, Data) else None,
             **{key: document[key] for key in ("kind", "name", "seed", "domain", "gap", "compare")},
         )
@@ -135,8 +149,7 @@ def _unpacked(address: str) -> dict[str, Any]:
         raise damaged
     document = {key: document.get(key) for key in _TYPES}
     for key, wanted in _TYPES.items():
-        allowed = {"kind": KIND_NAMES, "domain": DOMAINS, "seed": range(10**19)}.get(key)
-        value = document[key]
+        allowed, value = _CHOICES.get(key), document[key]
         if not isinstance(value, wanted) or (allowed and value not in allowed):
             raise InputError(f'its "{key}" cannot be {shown(value)}')
     return document | {"name": document["name"][:_MAX_NAME]}

@@ -6,7 +6,7 @@ import numpy as np
 
 from softdeep import regions
 from softdeep.files import Array, Exact, Seed, TooLargeError, shown
-from softdeep.regions import Architecture, Machine
+from softdeep.regions import Architecture, Machine, ReluNetwork
 from softdeep.regions.arrays import layer_slices, to_floats
 from softdeep.regions.machines import checked_layers
 
@@ -15,6 +15,9 @@ MAX_DRAWN_LAYERS = 40
 # Larger machines are drawn in floats, which are far quicker to edit and to store.
 _EXACT_UP_TO = 5_000
 _RECOGNISED_UNITS = 64
+
+NETWORKS = ("relu", "relu-skips")
+WITH_SKIPS = {"dbm": "sdbm", "relu": "relu-skips"}
 
 Unit = tuple[int, int]
 # A unit's bias, or its link to a unit of a lower layer.
@@ -27,8 +30,8 @@ def n_weights(layers: tuple[int, ...]) -> int:
 
 
 def is_linked(kind: str, k: int, l: int) -> bool:
-    """Return whether a kind of machine has weights from layer k down to layer l."""
-    return l < k and {"rbm": l == 0, "dbm": l == k - 1, "sdbm": True}[kind]
+    """Return whether a kind of model has weights from layer k down to layer l."""
+    return l < k and (l == 0 if kind == "rbm" else l == k - 1 or kind in WITH_SKIPS.values())
 
 
 @lru_cache(maxsize=6)
@@ -44,6 +47,22 @@ def as_kind(machine: Machine, kind: str) -> Machine:
     """Return `machine` without the links that `kind` lacks; an RBM's layers become one."""
     # An exact machine can equal a float one, and must not be served in its place.
     return _kept_blocks(machine, kind, machine.biases[0].dtype)
+
+
+@lru_cache(maxsize=2)
+def _network(machine: Machine, negative_slope: Exact | float, dtype: object) -> ReluNetwork:
+    return ReluNetwork(machine.layers, machine.weights, machine.biases[1:], negative_slope)
+
+
+def as_network(machine: Machine, negative_slope: Exact | float) -> ReluNetwork:
+    """Return the network that has a machine's parameters, but for its visible biases."""
+    return _network(machine, negative_slope, machine.biases[0].dtype)
+
+
+def parameters_of(network: ReluNetwork) -> Machine:
+    """Undo `as_network`."""
+    unused = np.zeros(network.n_inputs, network.biases[0].dtype)
+    return Machine(network.layers, network.weights, [unused, *network.biases])
 
 
 def with_struck_links(changed: Machine, kind: str, old: Machine) -> Machine:

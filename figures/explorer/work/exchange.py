@@ -3,28 +3,36 @@
 import re
 import tempfile
 from collections.abc import Callable
+from itertools import zip_longest
 from pathlib import Path
 from typing import TypeVar
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
-from matplotlib.offsetbox import AnnotationBbox, OffsetImage
 
 from softdeep import regions
 from softdeep.figures.explorer.work.shapes import VEILED, Columns, Picture, Shading
 from softdeep.figures.explorer.work.state import PageState
 from softdeep.figures.export import figure_bytes
 from softdeep.figures.plots import envelope, maps
-from softdeep.figures.style import BLUE, INK, VERMILION, legend_below, panels, paper_style
+from softdeep.figures.plots.anchors import draw_anchors
+from softdeep.figures.style import (
+    BLUE,
+    INK,
+    MODEL_NAMES,
+    VERMILION,
+    legend_below,
+    panels,
+    paper_style,
+)
 from softdeep.files import InputError
 from softdeep.regions.counting import count_phrase
-from softdeep.regions.display import KIND_NAMES, number_text
+from softdeep.regions.display import number_text
 
 T = TypeVar("T")
 # Past so many weights, JSON is slow to write and too long to read.
 _JSON_UP_TO = 100_000
-_IMAGE_POINTS = 16
 File = tuple[str, bytes]
 
 
@@ -44,15 +52,15 @@ def read_upload(name: str, content: bytes, read: Callable[[str], T]) -> T:
 
 def machine_file(state: PageState) -> File:
     """Return the machine of the chosen kind."""
-    machine = state.machine
+    machine, stem = state.model, "network" if state.is_network else "machine"
     is_small = sum(block.size for block in machine.weights.values()) <= _JSON_UP_TO
-    name = "machine.json" if is_small or machine.exact else "machine.npz"
+    name = f"{stem}.json" if is_small or machine.exact else f"{stem}.npz"
     return _written(name, lambda path: regions.save(machine, path))
 
 
 def certificate_file(state: PageState) -> File:
     """Return the evidence for that machine's count."""
-    machine, domain = state.machine, state.counted_on
+    machine, domain = state.model, state.counted_on
     return _written("certificate.json", lambda p: regions.write_certificate(machine, p, domain))
 
 
@@ -87,24 +95,29 @@ def _draw(ax: Axes, picture: Picture) -> None:
     if shading is not None and shading.values is not None:
         _draw_shading(ax, shading)
     if len(limits) == 2:
-        if contents is not None:
-            shapes = [contents.tiles.polygons[i] for i in veiled]
+        if cells is not None:
+            shapes = [np.column_stack([cells["xs"][i], cells["ys"][i]]) for i in veiled]
             veils = PolyCollection(shapes, color="white", lw=0, alpha=VEILED, gid="not counted")
             ax.add_collection(veils)
+        if contents is not None:
             maps.draw_outlines(ax, contents)
         if outline.found.boundaries is not None:
             maps.draw_boundaries(ax, outline.found.boundaries)
         ax.set(ylim=tuple(limits[1]), ylabel=outline.axis_names[1])
     else:
-        if contents is not None and cells is not None:
+        if contents is not None:
             envelope.draw_lines(ax, contents)
             envelope.draw_hard_min(ax, contents, headroom=0)
+        elif curve := outline.layers.get("envelope"):
+            ax.plot(curve["x"], curve["y"], color=INK, gid="output 1")
+        if cells is not None:
             for i in veiled:
                 ax.axvspan(cells["x0"][i], cells["x1"][i], fc="white", alpha=VEILED, zorder=4.5)
         bottom, top = picture.heights or (0, 1)
-        ax.set(ylim=envelope.height_range(bottom, top, 0.25), ylabel="energy")
-    _draw_marks(ax, outline.layers)
+        height = "energy" if outline.found.cells is None else "output 1"
+        ax.set(ylim=envelope.height_range(bottom, top, 0.25), ylabel=height)
     ax.set(xlim=tuple(limits[0]), xlabel=outline.axis_names[0])
+    _draw_marks(ax, outline.layers)
     ax.set_title(_title(picture), wrap=True)
 
 
@@ -115,7 +128,7 @@ def _draw_shading(ax: Axes, shading: Shading) -> None:
         r"$\hat F - F$" if shading.gap else "mean-field upper bound on " * shading.is_bound + "$F$"
     )
     if values.ndim == 2:
-        maps.draw_values(ax, window, values, name)
+        maps.draw_values(ax, window, values, "output 1" if shading.is_output else name)
     else:
         ax.plot(window.spaced(len(values)), values, "--", color=BLUE, label=name, zorder=4)
 
@@ -128,13 +141,10 @@ def _draw_marks(ax: Axes, layers: dict[str, Columns]) -> None:
         ax.scatter(points["x"], points["y"], area, VERMILION, linewidths=0, gid="data", zorder=5)
     if marks := layers.get("marks"):
         ax.scatter(marks["x"], marks["y"], 24, "white", edgecolors=INK, gid="domain", zorder=6)
-    backing = {"boxstyle": "round,pad=0.12", "facecolor": "white", "edgecolor": "none"}
-    for x, y, name in zip(*layers.get("names", {}).values(), strict=True):
-        ax.annotate(name, (x, y), (5, 5), textcoords="offset points", bbox=backing, zorder=7)
-    for x, y, image in zip(*layers.get("images", {}).values(), strict=True):
-        zoom = _IMAGE_POINTS / max(image.shape)
-        shown = OffsetImage(image, zoom=zoom, cmap="gray_r", origin="lower")
-        ax.add_artist(AnnotationBbox(shown, (x, y), box_alignment=(1.1, 1.1), pad=0, zorder=7))
+    if names := layers.get("names"):
+        images = [image[::-1] for image in layers.get("images", {}).get("image", [])]
+        anchors = list(zip_longest(names["name"], images))
+        draw_anchors(ax, anchors, np.column_stack([names["x"], names["y"]]), {})
 
 
 def _title(picture: Picture) -> str:
@@ -146,4 +156,4 @@ def _title(picture: Picture) -> str:
     notes = [outline.note.rstrip(".")]
     if shading is not None and shading.temperature != 1:
         notes.append(f"$T$ = {number_text(shading.temperature)}")
-    return f"{KIND_NAMES[headline.kind]}: {counted}\n" + "; ".join(notes)
+    return f"{MODEL_NAMES[headline.kind]}: {counted}\n" + "; ".join(notes)

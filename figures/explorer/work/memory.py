@@ -4,23 +4,38 @@ from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from softdeep import regions
 from softdeep.figures.explorer.work.shapes import Count, Found
 from softdeep.figures.plots import estimated
+from softdeep.figures.plots.relu import NetworkContents
 from softdeep.figures.plots.section import Section, floats
 from softdeep.figures.plots.tiles import Tiles
 from softdeep.figures.plots.window import Contents, CrowdedError, Window
 from softdeep.files import Array, Exact, TooLargeError, UndecidedError, report_progress
-from softdeep.regions import Box, Machine, RegionCount
+from softdeep.regions import Box, Machine, RegionCount, ReluNetwork
+from softdeep.regions.budget import Budget
 from softdeep.regions.counting import Domain
+from softdeep.regions.formats import Model
 
 MAX_REGIONS = 3_000
+# A network's polygons cost less than a machine's.
+MAX_CELLS = 20_000
 _KEPT = 24
 
 Stop = Callable[[], bool]
 Corner = tuple[Exact, Exact]
+
+
+class Subject(NamedTuple):
+    """What a count is of."""
+
+    model: Model
+    domain: Domain = "space"
+    definition: str = "activation"
 
 
 class Recent(dict[Hashable, Any]):
@@ -56,29 +71,32 @@ class Memory:
             self._sections.keep((machine, along), section)
         return section
 
-    def known(self, machine: Machine, domain: Domain = "space") -> Count | None:
+    def known(self, subject: Subject) -> Count | None:
         """Return a count that has been made or begun."""
-        return self._counts.get((machine, domain))
+        return self._counts.get(subject)
 
-    def count(self, machine: Machine, domain: Domain, seconds: float | None, stop: Stop) -> Count:
+    def count(self, subject: Subject, seconds: float | None, stop: Stop) -> Count:
         """Return the count or, if it was stopped, the closest bounds so far."""
-        known = self.known(machine, domain)
+        known = self.known(subject)
         if known is not None and (seconds is not None or not known.pending):
             return known
         before = known.count if known else None
         try:
-            count = regions.count_regions(machine, domain, time_limit=seconds, stop=stop)
+            model, domain, definition = subject
+            count = regions.count_regions(
+                model, domain, definition=definition, time_limit=seconds, stop=stop
+            )
             if before is not None and before.upper - before.lower < count.upper - count.lower:
                 count = before
             result = Count(count, pending=not count.exact)
         except TooLargeError as error:
             result = Count(before, refusal=error.cause)
-        self._counts.keep((machine, domain), result)
+        self._counts.keep(subject, result)
         return result
 
     def whole(self, section: Section) -> RegionCount | None:
         """Return the exact count on a section's whole line or plane, if it has been made."""
-        known = None if section.rounded else self.known(section.machine)
+        known = None if section.rounded else self.known(Subject(section.machine))
         return known.exact if known else None
 
     def found(self, window: Window, seconds: float | None, stop: Stop) -> Found:
@@ -94,9 +112,31 @@ class Memory:
             kept = [f for section, f in list(self._found.values()) if section is window.section]
             found = Found(next((f.contents for f in kept[::-1] if f.contents), None), pending=True)
         except TooLargeError as error:
-            advice = " Zoom in to see them." * isinstance(error, CrowdedError)
-            found = Found(note=f"No regions are drawn: {error.cause}.{advice}")
+            found = _refused(error)
         self._found.keep(key, (window.section, found))
+        return found
+
+    def network_found(
+        self, subject: Subject, window: Window, seconds: float | None, stop: Stop
+    ) -> Found:
+        """Return a network's cells in a window of the line or plane that `subject` has."""
+        (network, _, definition), key = subject, (subject, window.box)
+        assert isinstance(network, ReluNetwork)
+        known: Found | None = self._found.get(key, (None, None))[1]
+        if known is not None and not (known.pending and seconds is None):
+            return known
+        try:
+            budget, is_linear = Budget(seconds, stop), definition == "linear"
+            cells = NetworkContents.of(
+                network, window, linear=is_linear, most=MAX_CELLS, budget=budget
+            )
+            edges = np.reshape(cells.outlines[1], (-1, 2, 2)) if len(window.limits) == 2 else None
+            found = Found(boundaries=edges, cells=cells)
+        except UndecidedError:
+            found = Found(pending=True)
+        except TooLargeError as error:
+            found = _refused(error)
+        self._found.keep(key, (None, found))
         return found
 
     def _find(self, window: Window, seconds: float | None, stop: Stop) -> Found:
@@ -138,6 +178,11 @@ class Memory:
             return Contents(window, whole, inside)
         shapes = [(r, corners) for r, cell in cells if (corners := _clipped(box, cell.sides))]
         return _Cut(window, whole, [r for r, _ in shapes], [floats(c) for _, c in shapes])
+
+
+def _refused(error: TooLargeError) -> Found:
+    advice = " Zoom in to see them." * isinstance(error, CrowdedError)
+    return Found(note=f"No regions are drawn: {error.cause}.{advice}")
 
 
 @dataclass(frozen=True)

@@ -21,6 +21,7 @@ from softdeep.regions.display import count_text
 _KEPT_TABS, _KEPT_MEMORIES = 10, 3
 # The workers that go on with what a redraw left pending.
 _SLOW = ("count", "regions")
+_MODEL = ("weights", "kinds", "negative_slope", "definition")
 
 
 class Store:
@@ -118,9 +119,9 @@ class Session:
         before, old = self.state, self.history
         self._record(history)
         state, self.steps = self.state, self.steps + (history.past is not old.past)
-        is_new_count = state.differs(before, "weights", "kinds", "counted_on")
-        is_new_outline = state.differs(before, "weights", "kinds", "along")
-        if (len(self.pictures), state.dimension) != (len(state.kinds), before.dimension):
+        is_new_count = state.differs(before, *_MODEL, "counted_on")
+        is_new_outline = state.differs(before, *_MODEL, "along")
+        if state.differs(before, "frames"):
             self.pictures = [Picture() for _ in state.kinds]
         self.pictures = [
             replace(

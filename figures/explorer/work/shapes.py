@@ -1,11 +1,13 @@
 """The results that the page shows, with the regions laid out as the columns that Bokeh draws."""
 
+from collections.abc import Container
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
 from softdeep.figures.explorer.work.state import PageState
+from softdeep.figures.plots.relu import NetworkContents
 from softdeep.figures.plots.window import Contents, Window, marked_points
 from softdeep.files import Array, Exact
 from softdeep.regions import RegionCount, UpperBound
@@ -44,17 +46,21 @@ class Headline:
 
 @dataclass(frozen=True)
 class Found:
-    """The regions in a window, or an RBM's boundaries, or a `note` on why there are none."""
+    """The regions in a window, or an RBM's boundaries, or a `note` on why there are none.
+
+    A network has `cells` in place of `contents`, and the `boundaries` between its regions.
+    """
 
     contents: Contents | None = None
     boundaries: Array | None = None
     note: str = ""
     pending: bool = False
+    cells: NetworkContents | None = None
 
 
 @dataclass(frozen=True)
 class Shading:
-    """F on a grid or along a line, or the reason why there is none."""
+    """F, or a network's first output, on a grid or along a line; or why there is none."""
 
     window: Window
     values: Array | None
@@ -62,6 +68,7 @@ class Shading:
     temperature: Exact
     is_bound: bool = False
     note: str = ""
+    is_output: bool = False
 
 
 @dataclass(frozen=True)
@@ -103,23 +110,56 @@ class Outline:
         cells: Columns = {
             "state": [state_text(r.state, section.machine.layers) or "none" for r in found],
             "piece": [text if text[0] == "≈" else f"= {text}" for text in pieces],
-            "veil": np.where(counted, 0, VEILED),
         }
-        note = self.note
-        if not (note or self.found.pending):
-            note = f"{len(found):,} in view"
-            if total is not None and total > len(found):
-                note += f", of {total:,} on the {('line', 'plane')[section.dimension - 1]}"
-            note += "" if all(counted) else "; veiled ones do not count"
         if section.dimension == 2:
-            xs, ys = zip(*(corners.T.tolist() for corners in contents.tiles.polygons), strict=True)
+            return self._with(cells, contents.tiles.polygons, counted, len(found), total)
+        lined = replace(self, layers=self.layers | {"lines": _segments(contents.lines()[1][:300])})
+        return lined._with(cells, contents.envelope, counted, len(found), total)
+
+    def with_cells(
+        self, counted: Container[tuple[int, ...]] | None, total: int | None
+    ) -> "Outline":
+        """Add a network's regions, as `with_regions` does. `counted` has patterns; None is all."""
+        contents = self.found.cells
+        assert contents is not None
+        found = contents.found
+        shapes: Any
+        if found.chart.dimension == 2:
+            patterns, shapes = found.patterns().tolist(), contents.outlines[0]
+        else:
+            x, outputs = contents.curves()
+            patterns = [found.state(i).tolist() for i in range(found.count.lower)]
+            shapes = np.column_stack([x, outputs[:, 0]])
+        names = [name or "none" for name in contents.named(patterns)]
+        counts = [counted is None or tuple(pattern) in counted for pattern in patterns]
+        return self._with(
+            {"state": names, "piece": names}, shapes, counts, found.count.lower, total
+        )
+
+    def _with(
+        self, cells: Columns, shapes: Any, counted: list[bool], in_view: int, total: int | None
+    ) -> "Outline":
+        """Add cells whose `shapes` are polygons or, on a line, the corners of a curve."""
+        assert self.window is not None
+        dimension, note = len(self.window.limits), self.note
+        cells = cells | {"veil": np.where(counted, 0, VEILED)}
+        if not (note or self.found.pending):
+            note = f"{in_view:,} in view"
+            if total is not None and total > in_view:
+                note += f", of {total:,} on the {('line', 'plane')[dimension - 1]}"
+            note += "" if all(counted) else "; veiled ones do not count"
+        if dimension == 2:
+            xs, ys = zip(*(corners.T.tolist() for corners in shapes), strict=True)
             layers = self.layers | {"cells": cells | {"xs": list(xs), "ys": list(ys)}}
             return replace(self, layers=layers, note=note)
-        x, y = np.ascontiguousarray(contents.envelope.T)
-        layers = {name: own | {"y": np.interp(own["x"], x, y)} for name, own in self.layers.items()}
-        layers["cells"] = cells | {"x0": x[:-1], "x1": x[1:], "tint": np.arange(len(found)) % 2 / 5}
-        layers |= {"envelope": {"x": x, "y": y}, "lines": _segments(contents.lines()[1][:300])}
-        return replace(self, layers=layers, note=note)
+        x, y = np.ascontiguousarray(shapes.T)
+        on_curve = {name: own for name, own in self.layers.items() if "x" in own}
+        layers = {name: own | {"y": np.interp(own["x"], x, y)} for name, own in on_curve.items()}
+        tint = np.arange(len(counted)) % 2 / 5
+        layers["cells"] = cells | {"x0": x[:-1], "x1": x[1:], "tint": tint}
+        return replace(
+            self, layers=self.layers | layers | {"envelope": {"x": x, "y": y}}, note=note
+        )
 
 
 Result = Headline | Outline | Shading

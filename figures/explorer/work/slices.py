@@ -1,39 +1,43 @@
 """The data that is laid over the picture, and the line or plane that the picture shows."""
 
-import math
 import re
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
+from softdeep.figures.plots.anchors import as_image
 from softdeep.files import Array, InputError, Numbers, format_number, parse_number, shown
 from softdeep.learning import Dataset
+from softdeep.learning.data import PointRows
 from softdeep.regions import Line, Plane, Points
-from softdeep.regions.arrays import to_floats
 from softdeep.regions.counting import check_domain
 from softdeep.regions.display import unit_name
 
 FIRST_SLICES = {"units": "1, 2", "rows": "1, 2, 3"}
 MAX_POINTS = 2_000
-# Shorter rows are as likely to be answers to 16 or 25 questions.
-_SMALLEST_IMAGE = 8
 
 
 @dataclass(frozen=True, eq=False)
 class Data:
-    """Rows with a name. `source` is the data set that they came in, if any."""
+    """Rows with a name, and the layout of their pixels if that is known."""
 
     name: str
     points: Points
-    source: Dataset | None = None
+    image_shape: tuple[int, int] | None = None
+    pixel_order: str = "rows"
 
     @classmethod
     def of(cls, data: Numbers) -> "Data":
         """Return an array's rows, or a data set's training split."""
         if isinstance(data, Dataset):
-            return cls(data.name, Points(data.train), data)
-        return cls("the data", Points(data))
+            return cls(data.name, Points(data.train), data.image_shape, data.pixel_order)
+        return data if isinstance(data, Data) else cls("the data", Points(data))
+
+    @classmethod
+    def read(cls, name: str, read: PointRows) -> "Data":
+        """Return the rows of a file."""
+        return cls(name, Points(read.rows), read.image_shape, read.pixel_order)
 
     @property
     def overlaid(self) -> Array:
@@ -42,13 +46,7 @@ class Data:
 
     def image(self, number: int) -> Array | None:
         """Return a row, counted from 1, as an upright image of values from 0 to 1, or None."""
-        row = to_floats(self.points.rows[number - 1])
-        side = math.isqrt(len(row))
-        if self.source is not None:
-            return self.source.images(row)[0] if self.source.image_shape else None
-        if side < _SMALLEST_IMAGE or side * side != len(row):
-            return None
-        return np.asarray((row - row.min()) / (np.ptp(row) or 1)).reshape(side, side)
+        return as_image(self.points.rows[number - 1], self.image_shape, self.pixel_order)
 
 
 @dataclass(frozen=True)

@@ -5,20 +5,25 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from softdeep.figures.explorer.work.edits import (
+    NETWORKS,
     as_kind,
+    as_network,
     construction,
     construction_name,
     drawn,
     n_weights,
+    parameters_of,
 )
 from softdeep.figures.explorer.work.slices import FIRST_SLICES, Data, Slice
 from softdeep.files import Exact, InputError, Numbers
-from softdeep.regions import Box, Machine, Points
+from softdeep.regions import Box, Machine, Points, ReluNetwork
 from softdeep.regions.counting import Domain, check_domain, domain_text
 from softdeep.regions.display import KIND_NAMES
+from softdeep.regions.formats import Model
 from softdeep.regions.machines import check_machine
 
 DOMAINS = ("space", "box", "cube", "slice", "data")
+DEFINITIONS = ("activation", "linear")
 _EDITED = ", edited"
 # Each step may hold a copy of the weights, so a large machine has fewer.
 _MOST_STEPS, _FEWEST_STEPS, _WEIGHTS_IN_ALL_STEPS = 1_000, 50, 10**8
@@ -31,7 +36,8 @@ class PageState:
     Attributes
     ----------
     weights
-        A machine with every weight. `kind` hides some, so switching back loses none.
+        A machine with every weight. `kind` hides some, so switching back loses none. A ReLU
+        network's parameters have the same form, and are kept in the same way.
     seed
         That of the last random machine, which `weights` may no longer be.
     domain
@@ -53,22 +59,25 @@ class PageState:
     gap: bool = False
     compare: bool = False
     view: Box | None = None
+    negative_slope: Exact | float = 0
+    definition: str = "activation"
 
     @classmethod
-    def of(
-        cls, machine: Machine | None = None, data: Numbers = None, name: str = ""
-    ) -> "PageState":
+    def of(cls, machine: Model | None = None, data: Numbers = None, name: str = "") -> "PageState":
         """Return the state to open with."""
         rows = None if data is None else Data.of(data)
         if machine is None:
             machine = drawn((2 if rows is None else rows.points.rows.shape[1], 3, 3), seed=0)
             name = random_name(0)
-        check_machine(machine)
+        if isinstance(machine, ReluNetwork):
+            name = name or "your network"
+        else:
+            check_machine(machine)
+            built = construction(machine)
+            name = construction_name(*built) if built else name or "your machine"
         if rows is not None:
-            check_domain(rows.points, machine.n_visible)
-        built = construction(machine)
-        name = construction_name(*built) if built else name or "your machine"
-        return cls(machine, machine.architecture.kind, name).with_data(rows)
+            check_domain(rows.points, machine.layers[0])
+        return cls(Machine((1,)), "rbm", "").with_model(machine, name).with_data(rows)
 
     @property
     def machine(self) -> Machine:
@@ -76,9 +85,19 @@ class PageState:
         return as_kind(self.weights, self.kind)
 
     @property
+    def is_network(self) -> bool:
+        """Whether the weights are taken as a ReLU network's."""
+        return self.kind in NETWORKS
+
+    @property
+    def model(self) -> Model:
+        """The machine or the network of the chosen kind."""
+        return as_network(self.machine, self.negative_slope) if self.is_network else self.machine
+
+    @property
     def kinds(self) -> list[str]:
         """The kinds that have a picture."""
-        return list(KIND_NAMES) if self.compare else [self.kind]
+        return list(KIND_NAMES) if self.compare and not self.is_network else [self.kind]
 
     @property
     def along(self) -> Domain:
@@ -89,6 +108,11 @@ class PageState:
     def dimension(self) -> int:
         """The number of the picture's coordinates."""
         return self.weights.n_visible if self.slice is None else len(self.slice.coordinates)
+
+    @property
+    def frames(self) -> tuple[int, int, bool]:
+        """The number of pictures, their dimension, and whether they are of a network."""
+        return len(self.kinds), self.dimension, self.is_network
 
     @property
     def points(self) -> Points | None:
@@ -125,6 +149,14 @@ class PageState:
         """Return the state with another machine, and a view that is to be fitted to it."""
         return replace(self, weights=weights, kind=kind, name=name, view=None).consistent()
 
+    def with_model(self, model: Model, name: str) -> "PageState":
+        """Return the state that is `opened` with a machine or a network, of its own kind."""
+        if isinstance(model, Machine):
+            return self.opened(model, model.architecture.kind, name)
+        has_skips = any(k > l + 1 for k, l in model.weights)
+        state = replace(self, negative_slope=model.negative_slope)
+        return state.opened(parameters_of(model), NETWORKS[has_skips], name)
+
     def with_data(self, data: Data | None) -> "PageState":
         """Return the state with these rows, and a slice through the first of them."""
         state = replace(self, data=data, slice=None, view=None).consistent()
@@ -138,6 +170,8 @@ class PageState:
     def consistent(self) -> "PageState":
         """Give a machine a slice if it needs one, and leave a domain that it has not got."""
         n_visible, chosen = self.weights.n_visible, self.slice
+        if self.is_network and len(self.weights.layers) < 2:
+            raise InputError("a network needs at least an input and an output layer")
         if chosen is not None and len(chosen.along.through[0]) != n_visible:
             chosen = None
         for how in ("rows", "units"):

@@ -1,0 +1,184 @@
+"""What a plot shows around its regions: the window, the points, the names and the title."""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from softdeep import regions
+from softdeep.figures.plots import envelope, estimated, maps
+from softdeep.figures.plots.anchors import Anchors, Given, anchors_of, draw_anchors
+from softdeep.figures.plots.look import PLAIN, Look, set_title
+from softdeep.figures.plots.relu import NetworkContents
+from softdeep.figures.plots.section import ESTIMATE_INSTEAD, Section
+from softdeep.figures.plots.window import (
+    Contents,
+    Window,
+    box_around,
+    box_around_regions,
+    check_drawable,
+    marked_points,
+)
+from softdeep.figures.style import INK, VERMILION
+from softdeep.files import Array, InputError, Numbers, TooLargeError
+from softdeep.regions import Box, Machine, Points, RegionCount, ReluNetwork
+from softdeep.regions.counting import Domain, domain_text, is_finite
+
+
+@dataclass(frozen=True)
+class Scene:
+    """What both plots show. An RBM with too many regions to list has only `boundaries`.
+
+    An estimated scene has no `count`, and a network's has no `contents`.
+    """
+
+    domain: Domain
+    title: str
+    count: RegionCount | None
+    window: Window
+    contents: Contents | None
+    points: Array | None
+    anchors: Anchors
+    boundaries: Array = field(default_factory=lambda: np.zeros((0, 2, 2)))
+
+    @classmethod
+    def of(
+        cls,
+        machine: Machine,
+        domain: Domain,
+        box: Box | None,
+        points: Numbers,
+        anchors: Given = None,
+    ) -> "Scene":
+        """Check the arguments of a plot, and count."""
+        section = Section.of(machine, domain)
+        window, projected, named = _placed(section, domain, box, points, anchors)
+        try:
+            count = regions.count_regions(machine, domain)
+        except TooLargeError as error:
+            raise TooLargeError(
+                f"a plot needs the exact regions, but {error.cause}", ESTIMATE_INSTEAD
+            ) from None
+        if window is None:
+            check_drawable(count.value)
+            window = Window.of(section, box_around_regions(count))
+        if (boundaries := window.crowded_boundaries()) is not None:
+            title = _title(count, section, count.value)
+            parts = window.visible(list(boundaries))
+            boundaries = np.reshape([ends for ends in parts if len(ends)], (-1, 2, 2))
+            return cls(domain, title, count, window, None, projected, named, boundaries)
+        contents = window.contents()
+        in_view = sum(contents.counted(count)) if window.is_triangle else len(contents.regions)
+        title = _title(count, section, in_view)
+        return cls(domain, title, count, window, contents, projected, named)
+
+    @classmethod
+    def estimated(
+        cls, machine: Machine, domain: Domain, box: Box | None, points: Numbers, anchors: Given
+    ) -> "Scene":
+        """Check the arguments of a plot, and search in place of counting."""
+        section = Section.of(machine, domain, rounded=True)
+        window, projected, named = _placed(section, domain, box, points, anchors)
+        if window is None:
+            raise InputError("an estimate on the whole space needs a window")
+        contents, title = estimated.estimated_contents(window)
+        return cls(domain, title, None, window, contents, projected, named)
+
+    def finish(self, ax: Axes, look: Look = PLAIN) -> Axes:
+        """Add the points, the axes' names and limits, the title and the legend."""
+        section, limits = self.window.section, self.window.limits
+        if self.points is not None:
+            name = "data" if section.frame is None else "data, projected"
+            area = float(np.clip(2000 / max(len(self.points), 1), 2, 12))
+            self._scatter(ax, self.points, s=area, c=VERMILION, linewidths=0, label=name)
+        if self.window.is_triangle:
+            maps.outline_triangle(ax)
+            if (limits == (0, 1)).all():
+                # The corners' names stand to the left and the right.
+                beside = 0.1 if self._is_lettered else 0.28
+                limits = np.array([[-beside, 1 + beside], [-0.04, 1.04]])
+        names = [f"${name}$" for name in section.axis_names]
+        ax.set(xlim=tuple(limits[0]), xlabel=names[0])
+        if section.dimension == 2:
+            ax.set(ylim=tuple(limits[1]), ylabel=names[1])
+        else:
+            ax.set_ylabel("output" if self.contents is None else "energy")
+            if section.frame is not None and not section.free:
+                ax.set_xlabel("$t$, at $v = p + t\\,(q - p)$" if self._is_lettered else "$t$")
+        if (marks := marked_points(section, self.domain)) is not None:
+            self._mark(ax, marks, look)
+        set_title(ax, self.title)
+        if section.dimension == 2:
+            snug = {"handlelength": 1, "handletextpad": 0.3}
+            look.add_legend(ax, loc="upper right", frameon=True, framealpha=0.9, **snug)
+        elif self.contents is not None:
+            envelope.add_legend(ax, self.contents, look)
+        return ax
+
+    @property
+    def _is_lettered(self) -> bool:
+        return all(name in ("$p$", "$q$", "$r$") for name, _ in self.anchors)
+
+    def _mark(self, ax: Axes, marks: Array, look: Look) -> None:
+        many = isinstance(self.domain, Points) and len(marks) > 50
+        dots = {"c": "white", "edgecolors": INK, "linewidths": 0.4 if many else 0.9}
+        places = self._scatter(ax, marks, s=6 if many else 24, gid="domain", **dots)
+        # On a line, the axis says where p and q are.
+        if look.labels is not None and not (self._is_lettered and len(marks) == 2):
+            draw_anchors(ax, self.anchors, places, look.labels, beside=self.window.is_triangle)
+
+    def _scatter(self, ax: Axes, points: Array, **look: object) -> Array:
+        """Draw the points that lie in the window; in one dimension, on F̂ or else on the axis."""
+        low, high = self.window.limits.T
+        if self.contents is not None and len(low) == 1:
+            heights = np.interp(points[:, 0], *self.contents.envelope.T)
+            places = np.column_stack([points, heights])
+        elif len(low) == 1:
+            places = np.column_stack([points, np.full(len(points), ax.get_ylim()[0])])
+        else:
+            places = points
+        inside = ((low <= points) & (points <= high)).all(axis=1)
+        ax.scatter(*places[inside].T, zorder=5, clip_on=False, **look)  # type: ignore[arg-type]
+        return places
+
+
+def network_scene(
+    network: ReluNetwork,
+    domain: Domain,
+    box: Box | None,
+    points: Numbers,
+    anchors: Given,
+    definition: str,
+) -> tuple[Scene, NetworkContents]:
+    """Check the arguments of a network's plot, and count."""
+    section = Section.blank(network.n_inputs, domain)
+    window, projected, named = _placed(section, domain, box, points, anchors)
+    count = regions.count_regions(network, domain, definition=definition)
+    if window is None:
+        cells = count if definition == "activation" else regions.count_regions(network)
+        window = Window.of(section, box_around_regions(cells, outliers=False))
+    contents = NetworkContents.of(network, window, linear=definition == "linear")
+    in_view = count.value if window.is_triangle else contents.found.count.lower
+    title = _title(count, section, in_view)
+    return Scene(domain, title, count, window, None, projected, named), contents
+
+
+def _placed(
+    section: Section, domain: Domain, box: Box | None, points: Numbers, anchors: Given
+) -> tuple[Window | None, Array | None, Anchors]:
+    """Return the window, unless the regions must decide it, and the points and anchors in it."""
+    projected = None if points is None else section.project(points)
+    box = box_around(domain) if box is None else box
+    window = None if box is None else Window.of(section, box)
+    if window is not None and isinstance(domain, regions.Triangle):
+        window = replace(window, is_triangle=True)
+    return window, projected, anchors_of(section, anchors, points)
+
+
+def _title(count: RegionCount, section: Section, in_view: int) -> str:
+    total, domain = count.value, count.domain
+    kind = f"{count.definition} " * isinstance(count.machine, ReluNetwork)
+    title = f"{total:,} {kind}region{'s' * (total != 1)}"
+    if is_finite(domain) or section.frame is not None:
+        title += f" {domain_text(domain)}"
+    return title if is_finite(domain) or in_view == total else f"{title}, {in_view:,} in view"
