@@ -33,6 +33,10 @@ def write_decimals(path: Path, n_rows: int) -> None:
     np.savetxt(path, np.random.default_rng(0).normal(size=(n_rows, 10)))
 
 
+def write_floats(path: Path, n_rows: int) -> None:
+    np.save(path, np.random.default_rng(0).normal(size=(n_rows, 10)))
+
+
 def write_ine(path: Path, n_rows: int) -> None:
     rows = np.random.default_rng(0).integers(-(10**6), 10**6, (n_rows, 10))
     np.savetxt(path, rows, "%d", header=f"begin\n{n_rows} 10 integer", footer="end", comments="")
@@ -55,6 +59,7 @@ CASES: dict[str, Case] = {
         read_bits,
     ),
     "10,000 × 10 printed floats": ("a.txt", 10_000, write_decimals, read_arrangement),
+    "2,000 × 10 floats in .npy": ("a.npy", 2_000, write_floats, read_arrangement),
     "10,000 × 10 integers in .ine": ("a.ine", 10_000, write_ine, read_arrangement),
 } | {
     f"784 × 500 RBM in {suffix}": (f"a{suffix}", 500, write_rbm, regions.load)

@@ -5,9 +5,12 @@ need SOFTDEEP_DATA. The exit status is 1 if a count differs from a published one
 """
 
 import gzip
+import math
 import os
 import sys
 import warnings
+from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +18,7 @@ import numpy as np
 from softdeep import regions
 from softdeep.regions import Box, ReluNetwork
 
-from run import Measurement, _ratio, _seconds, measured
+from run import _ratio, _seconds, measured
 from tasks import Job
 
 BOX_A = Box([1500, "-0.06", "3.1", 1000, 700], [1800, "0.06", "3.14", 1200, 800])
@@ -53,8 +56,8 @@ def mnist() -> Instance:
     return regions.from_sklearn(model), regions.Triangle(*rows[:3])
 
 
-def activation(instance: Instance) -> int:
-    return regions.count_regions(*instance).value
+def activation(instance: Instance) -> tuple[int, ...] | None:
+    return regions.count_regions(*instance).by_layer
 
 
 def linear(instance: Instance) -> int:
@@ -74,61 +77,77 @@ def by_regioncam(instance: Instance) -> int:
 
 def by_relucent(instance: Instance) -> int:
     import relucent
-    import torch
 
-    net, modules = instance[0], []
-    for k, bias in enumerate(net.biases, start=1):
-        layer = torch.nn.Linear(*net.layers[k - 1 : k + 1])
-        layer.weight.data, layer.bias.data = map(torch.tensor, (net.weights[k, k - 1], bias))
-        modules += [layer, torch.nn.ReLU()]
-    found = relucent.Complex(torch.nn.Sequential(*modules[:-1]))
+    net = instance[0]
+    found = relucent.Complex([(net.weights[k + 1, k], b) for k, b in enumerate(net.biases)])
     found.bfs()
     return len(found)
 
 
-# The work, how to build it, the peer, and the count in the logs of NNV.
+@dataclass(frozen=True)
+class Row:
+    """Some work, and the peer beside it or the counts after each layer in the logs of NNV."""
+
+    name: str
+    build: Callable[..., Instance]
+    arguments: tuple[object, ...] = ()
+    peer: Callable[[Instance], int] | None = None
+    published: tuple[int, ...] | None = None
+    most_seconds: float = math.inf
+
+
 ROWS = [
-    ("2-32-32-32-1 on ±10", gaussian, ((2, 32, 32, 32, 1), Box(-10, 10)), by_regioncam, None),
-    ("2-128-128-128-1 on ±10", gaussian, ((2, *[128] * 3, 1), Box(-10, 10)), by_regioncam, None),
-    ("2-16-16-1 on space", gaussian, ((2, 16, 16, 1), "space"), by_relucent, None),
-    ("4-10-10-1 on space", gaussian, ((4, 10, 10, 1), "space"), by_relucent, None),
-    ("8-8-8-1 on space", gaussian, ((8, 8, 8, 1), "space"), None, None),
-    ("MNIST 784-128-128-10 on a triangle", mnist, (), None, None),
-    ("ACAS Xu 5_7 on box A", acas_xu, ("5_7", BOX_A), None, 34),
-    ("ACAS Xu 2_2 on box A", acas_xu, ("2_2", BOX_A), None, 2391),
-    ("ACAS Xu 4_1 on box B", acas_xu, ("4_1", BOX_B), None, 848),
+    Row("2-32-32-32-1 on ±10", gaussian, ((2, 32, 32, 32, 1), Box(-10, 10)), by_regioncam),
+    Row("2-128-128-128-1 on ±10", gaussian, ((2, 128, 128, 128, 1), Box(-10, 10)), by_regioncam),
+    Row("2-16-16-1 on space", gaussian, ((2, 16, 16, 1), "space"), by_relucent),
+    Row("4-10-10-1 on space", gaussian, ((4, 10, 10, 1), "space"), by_relucent),
+    Row("8-8-8-1 on space", gaussian, ((8, 8, 8, 1), "space")),
+    Row("MNIST 784-128-128-10 on a triangle", mnist),
+    Row("ACAS Xu 5_7 on box A", acas_xu, ("5_7", BOX_A), None, (3, 20, 33, 34, 34, 34)),
+    Row("ACAS Xu 2_2 on box A", acas_xu, ("2_2", BOX_A), None, (4, 8, 62, 365, 529, 2391), 1),
+    Row("ACAS Xu 4_1 on box B", acas_xu, ("4_1", BOX_B), None, (13, 27, 37, 93, 506, 848)),
 ]
+LEAST_RATIOS = {by_regioncam: 1, by_relucent: 500}
+MOST_FOR_LINEAR, MAX_MEGABYTES = 5, 2000
 
 
-def _beside(job: Job, ours: Measurement) -> tuple[str, bool]:
-    """Return the peer's cell, and whether it agrees. regioncam, in float32, need not."""
-    name = job.solve.__name__.removeprefix("by_")
-    try:
-        other = measured(job)
-    except ImportError:
-        return f"{name} is not installed", True
-    ratio = _ratio(other.seconds / ours.seconds)
-    text = f"{name}: {other.answer:,} in {_seconds(other.seconds)}; we are {ratio}"
-    return text, name == "regioncam" or other.answer == ours.answer
+def cells(row: Row) -> tuple[list[str], bool]:
+    """Return the cells after a row's name, and whether its answers agree."""
+    ours, joined = (measured(Job(f, row.build, row.arguments)) for f in (activation, linear))
+    count, megabytes = ours.answer[-1], max(ours.megabytes, joined.megabytes)
+    met = joined.seconds <= MOST_FOR_LINEAR * ours.seconds and megabytes < MAX_MEGABYTES
+    met &= ours.seconds < row.most_seconds
+    agree, beside, if_met = row.published in (None, ours.answer), "", "met"
+    if row.peer:
+        name = row.peer.__name__.removeprefix("by_")
+        try:
+            other = measured(Job(row.peer, row.build, row.arguments))
+        except ImportError:
+            beside, if_met = f"{name} is not installed", "not measured"
+        else:
+            ratio = other.seconds / ours.seconds
+            beside = f"{name}: {other.answer:,} in {_seconds(other.seconds)}; {_ratio(ratio)}"
+            met &= ratio >= LEAST_RATIOS[row.peer]
+            # regioncam works in float32, and need not be right.
+            agree &= row.peer is by_regioncam or other.answer == count
+    outcome = "ANSWERS DIFFER" if not agree else if_met if met else "MISSED"
+    counts = f"{count:,}", _seconds(ours.seconds), f"{joined.answer:,}", _seconds(joined.seconds)
+    return [*counts, f"{megabytes:.0f}", beside, outcome], agree
 
 
 def main(words: list[str]) -> int:
-    print("| Work | Activation | Time | Linear | Time | Peak MB | Beside |\n" + "|---" * 7 + "|")
+    rows = [row for row in ROWS if any(w.lower() in row.name.lower() for w in words or [""])]
+    if rows:
+        print("| Work | Activation | Time | Linear | Time | Peak MB | Beside | Targets |")
+        print("|---" * 8 + "|")
     all_agree = True
-    for name, build, arguments, peer, published in ROWS:
-        if words and not any(word.lower() in name.lower() for word in words):
-            continue
+    for row in rows:
         try:
-            ours, joined = (measured(Job(f, build, arguments)) for f in (activation, linear))
+            found, agree = cells(row)
         except (ImportError, FileNotFoundError) as error:
-            print(f"| {name} | | | | | | not measured: {error} |")
-            continue
-        beside, agrees = _beside(Job(peer, build, arguments), ours) if peer else ("", True)
-        agrees &= published in (None, ours.answer)
-        cells = [cell for m in (ours, joined) for cell in (f"{m.answer:,}", _seconds(m.seconds))]
-        cells += [f"{max(ours.megabytes, joined.megabytes):.0f}", beside]
-        print(f"| {name} | {' | '.join(cells)}{'' if agrees else ' ANSWERS DIFFER'} |", flush=True)
-        all_agree &= agrees
+            found, agree = [*[""] * 5, str(error), "not measured"], True
+        print(f"| {row.name} | {' | '.join(found)} |", flush=True)
+        all_agree &= agree
     return 0 if all_agree else 1
 
 
