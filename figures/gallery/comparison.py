@@ -1,9 +1,9 @@
 """Machines beside ReLU networks, with equally many hidden units and equally many parameters."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 from matplotlib.figure import Figure
@@ -14,39 +14,27 @@ from softdeep import regions
 from softdeep.figures.style import MODEL_NAMES, MODELS, panels
 from softdeep.regions import Architecture, extremes
 
-LIMITS = {"hidden units": (3, 6, 9, 12), "parameters": (20, 40, 60, 80)}
+LIMITS = {"hidden units": (3, 6, 9, 12), "parameters": (15, 30, 45, 60)}
 TITLE = "Machines beside ReLU networks"
 CAPTION = (
     "Linear regions on one input, with at most so many hidden units (a) or parameters (b). Marks "
-    "are exact counts of the best construction that fits, among layers of nearly equal width, or "
-    "any two layers for the DBM. Lines join the upper bounds for those layers; other layers may do "
-    "better. Parameters are all the weights and biases that the layers allow."
+    "are exact counts of the best construction that we have. Lines join upper bounds, which hold "
+    "for any layers of that size and need not be attained. Parameters are all the weights and "
+    "biases that the layers allow, so skip connections are paid for even where they are zero."
 )
+Widths = tuple[int, ...]
 
 
 @dataclass(frozen=True)
 class Best:
-    """A kind's hidden layers, the count of its construction on them, and their bound."""
+    """The best construction's hidden layers and count, and a bound for any layers of that size."""
 
-    widths: tuple[int, ...]
+    widths: Widths
     count: int
     bound: int
 
 
-def _shapes(kind: str) -> Iterator[tuple[int, tuple[int, ...]]]:
-    """Yield hidden layers, after the count that the kind's construction should have on them."""
-    for n in range(1, max(LIMITS["parameters"]) // 2):
-        if kind == "rbm":
-            yield n + 1, (n,)
-        elif kind == "dbm":
-            yield from ((2 ** min(a, n - a + 1), (a, n - a)) for a in range(1, n))
-        else:
-            for depth in range(1, n // (3 if kind == "relu" else 1) + 1):
-                widths = tuple(n // depth + (k < n % depth) for k in range(depth))
-                yield math.prod(width + 1 for width in widths), widths
-
-
-def _size(kind: str, widths: tuple[int, ...], measure: str) -> int:
+def _size(kind: str, widths: Widths, measure: str) -> int:
     if measure == "hidden units":
         return sum(widths)
     is_network = kind.startswith("relu")
@@ -56,17 +44,62 @@ def _size(kind: str, widths: tuple[int, ...], measure: str) -> int:
     return weights + sum(layers) - is_network
 
 
+def _shapes(kind: str, measure: str, limit: int, start: Widths = ()) -> Iterator[Widths]:
+    """Yield the hidden layers that fit, but for those with the bound of a smaller one.
+
+    A DBM's bound depends on its first two layers. With all links, their order does not matter.
+    """
+    if len(start) == {"rbm": 1, "dbm": 2}.get(kind):
+        return
+    for n in range(1, (start[-1] if start and kind != "dbm" else limit) + 1):
+        if _size(kind, widths := (*start, n), measure) <= limit:
+            yield widths
+            yield from _shapes(kind, measure, limit, widths)
+
+
+def _best_chain(score: Callable[[Widths], int], measure: str, limit: int) -> Widths:
+    """Return the layers without skips that score most, if a better end makes a better whole."""
+
+    def cost(below: int, n: int) -> int:
+        return n if measure == "hidden units" else n * (below + 1)
+
+    @cache
+    def after(below: int, left: int) -> Widths:
+        output = measure == "parameters"
+        fitting = (n for n in range(1, left + 1) if cost(below, n) + output * (n + 1) <= left)
+        return max([(), *((n, *after(n, left - cost(below, n))) for n in fitting)], key=score)
+
+    return after(1, limit)
+
+
+def _folds(widths: Widths) -> int:
+    return math.prod(map(extremes.zigzag_folds, widths))
+
+
+def _best_network(kind: str, measure: str, limit: int) -> Best:
+    if skips := kind == "relu-skips":
+        bound = partial(extremes.layerwise_bound, 1)
+        widths = loosest = max(_shapes(kind, measure, limit), key=bound)
+    else:
+        bound = partial(extremes.serra_bound, 1)
+        widths, loosest = (_best_chain(score, measure, limit) for score in (_folds, bound))
+    net = extremes.zigzag_network(widths, skips=skips)
+    return Best(widths, regions.count_regions(net, definition="linear").value, bound(loosest))
+
+
 @cache
 def best(kind: str, measure: str, limit: int) -> Best:
-    """Build the most promising construction within a limit, and count it."""
-    fitting = [shape for shape in _shapes(kind) if _size(kind, shape[1], measure) <= limit]
-    widths = max(fitting, key=lambda shape: shape[0])[1]
-    if not kind.startswith("relu"):
-        found = regions.search(Architecture((1, *widths), kind), steps=0, rng=0)
-        return Best(widths, found.count, int(found.upper_bound))
-    net = extremes.zigzag_network(widths, skips=kind != "relu")
-    bound = extremes.serra_bound if kind == "relu" else extremes.layerwise_bound
-    return Best(widths, regions.count_regions(net, definition="linear").value, bound(1, widths))
+    """Count the best construction within a limit, and bound every model within it."""
+    if kind.startswith("relu"):
+        return _best_network(kind, measure, limit)
+    shapes = {widths: Architecture((1, *widths), kind) for widths in _shapes(kind, measure, limit)}
+    bounds = {widths: int(regions.upper_bound(shape)) for widths, shape in shapes.items()}
+    found = Best((), 0, max(bounds.values()))
+    for widths in sorted(bounds, key=bounds.__getitem__, reverse=True):
+        if bounds[widths] > found.count:
+            count = regions.search(shapes[widths], steps=0, rng=0).count
+            found = Best(widths, count, found.bound) if count > found.count else found
+    return found
 
 
 def draw(width: str) -> Figure:

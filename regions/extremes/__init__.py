@@ -15,6 +15,7 @@ from softdeep.regions.extremes.networks import (
     folding_network,
     layerwise_bound,
     serra_bound,
+    zigzag_folds,
     zigzag_network,
 )
 from softdeep.regions.extremes.search import SearchResult, check_start, search

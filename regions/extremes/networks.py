@@ -36,11 +36,17 @@ def layerwise_bound(n_inputs: int, widths: Sequence[int]) -> int:
     return math.prod(most_chambers(n, n_inputs) for n in widths)
 
 
+def zigzag_folds(width: int, *, skips: bool = False) -> int:
+    """Return how many times a layer of `zigzag_network` maps [0, 1] onto itself."""
+    return width + (skips or width >= 3)
+
+
 def zigzag_network(widths: Sequence[int], *, skips: bool = False) -> ReluNetwork:
-    """Return a network with one input and Π (n + 1) linear regions. Without skips, each n ≥ 3.
+    """Return a network with one input, and at least Π `zigzag_folds` linear regions.
 
     A layer of n units maps [0, 1] onto itself n + 1 times. Its leftmost slope comes through a
-    skip connection or, without one, from turning the third unit round.
+    skip connection or, without one, from turning the third unit round. With neither, a unit has to
+    give that slope, which leaves n times.
     """
     weights: dict[tuple[int, int], Array] = {}
     biases = []
@@ -49,14 +55,17 @@ def zigzag_network(widths: Sequence[int], *, skips: bool = False) -> ReluNetwork
     for k, n in enumerate(widths, start=1):
         knots, signs = np.arange(1, n + 1).astype(object), np.ones(n, object)
         jumps, length = 2 * (-1) ** knots, Fraction(n + 1)
-        if not skips:
+        folds = zigzag_folds(n, skips=skips)
+        if folds == n:
+            knots, jumps, length = knots - 1, np.array([1, -2][:n], object), Fraction(n)
+        elif not skips:
             # The first stretch is half as long and twice as steep.
             knots, length = knots - Fraction(1, 2), length - Fraction(1, 2)
             jumps[0], signs[2] = -3, -1
         weights |= {(k, l): np.outer(signs * length, term) for l, term in terms.items()}
         biases.append(signs * (length * constant - knots))
         terms = {l: length * term for l, term in terms.items() if skips} | {k: jumps}
-        constant = length * constant if skips else Fraction(5)
+        constant = length * constant if skips else Fraction(5 * (folds > n))
     weights |= {(len(widths) + 1, l): term[None] for l, term in terms.items()}
     return ReluNetwork((1, *widths, 1), weights, [*biases, [constant]])
 

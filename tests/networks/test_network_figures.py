@@ -104,3 +104,25 @@ def test_the_comparison_keeps_to_its_limits_and_bounds():
         assert row.count <= row.bound
     counts = [row[3] for row in comparison.table()[1] if row[0] == "9 hidden units"]
     assert counts == ["10", "32", "512", "64", "512"]
+
+
+def compositions(total):
+    yield from ((n, *rest) for n in range(1, total + 1) for rest in [(), *compositions(total - n)])
+
+
+@pytest.mark.parametrize(("measure", "limit"), [("hidden units", 6), ("parameters", 19)])
+@pytest.mark.parametrize("kind", ["dbm", "sdbm", "relu", "relu-skips"])
+def test_the_comparisons_bound_is_the_largest_over_all_layers(kind, measure, limit):
+    def bound(widths):
+        if kind.startswith("relu"):
+            return (extremes.serra_bound if kind == "relu" else extremes.layerwise_bound)(1, widths)
+        return regions.upper_bound(regions.Architecture((1, *widths), kind))
+
+    fitting = [w for w in compositions(9) if comparison._size(kind, w, measure) <= limit]
+    assert comparison.best(kind, measure, limit).bound == max(map(bound, fitting))
+
+
+@pytest.mark.parametrize(("widths", "pieces"), [((2, 2, 2), 8), ((3, 1, 3), 16), ((4, 2, 1), 10)])
+def test_narrow_layers_fold_the_interval_once_for_each_unit(widths, pieces):
+    net = extremes.zigzag_network(widths)
+    assert count_regions(net, "box", definition="linear").value == pieces
