@@ -48,7 +48,7 @@ def _checking() -> Iterator[None]:
 @click.argument("names", metavar="[ID|FILE.py]...", nargs=-1)
 @click.option("--list", "only_list", is_flag=True, help="List the claims, and run no check.")
 @click.option("--explain", is_flag=True, help="Print every check, and the derivations.")
-@_filter("topic", "theorems remarks errata box cube maxima universality")
+@_filter("topic", "theorems remarks errata box cube maxima networks universality")
 @_filter("verdict", "holds corrected refuted open")
 @_filter("domain", "space box cube")
 @_filter("evidence", "formal symbolic certified exhaustive sampled observed prose counterexample")
