@@ -12,7 +12,7 @@ from softdeep import files, regions
 from softdeep.cli.terminal import note, showing_progress
 from softdeep.files import Exact, InputError, Table, shown
 from softdeep.learning import Dataset, load_checkpoint, load_data
-from softdeep.learning.data import PointRows, read_points, split_files
+from softdeep.learning.data import PointRows, read_points, split_files, width_remedy
 from softdeep.regions.counting import Domain, count_remedies
 from softdeep.regions.formats import Model, Naming, read_model
 from softdeep.regions.machines import check_depth
@@ -137,6 +137,11 @@ def domain_source(domain: str) -> tuple[str, list[int]]:
 def _rows_of_domain(domain: str, table: Mapping[str, Any]) -> PointRows:
     source, picked = domain_source(domain)
     rows = (read := points_from(source, **table)).rows
+    if rows.shape[1] != (width := table["width"]) and not domain.startswith("box:"):
+        raise InputError(
+            f"the points of {source} have {rows.shape[1]} coordinates, but the model takes {width}",
+            width_remedy(rows, width),
+        )
     if not all(1 <= number <= len(rows) for number in picked):
         raise InputError(f"the rows of {source} run from 1 to {len(rows):,}, got {shown(picked)}")
     return read._replace(rows=rows[[number - 1 for number in picked]]) if picked else read

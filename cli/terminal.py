@@ -49,11 +49,13 @@ def in_flags(message: object, command: click.Command | None) -> str:
         flag = f"--{'no-' * (value is False)}{name.replace('_', '-')}"
         text = ",".join(value) if isinstance(value, list) else value
         word = flag if value is None or isinstance(value, bool) else f"{flag} {text}"
-        if flag in flags:
-            return word
-        return f"'softdeep convert {word}'" if name in _NAMING else None
+        if flag not in flags and name in _NAMING:
+            borrowed.add(flag)
+        return word if flag in flags or name in _NAMING else None
 
-    return printable(worded(message, spell))
+    borrowed: set[str] = set()
+    text = worded(message, spell)
+    return printable(text + ". Give these options to 'softdeep convert' first" * bool(borrowed))
 
 
 def unexpected(error: Exception) -> int:

@@ -67,7 +67,8 @@ def test_a_count_that_is_too_large(capsys):
     values |= dict.fromkeys(["scale", "bias_scale", "coupling_scale"], 1.0)
     error = perform(Task("t", "count", 0, 0, values)).error
     assert error.endswith(
-        "2^26; set a time limit with the parameter time_limit to get proven bounds"
+        "2^26; set a time limit with the parameter time_limit to get proven bounds, "
+        "or count on a line or a plane with the parameter domain"
     )
 
 
@@ -85,4 +86,6 @@ def test_what_has_no_time_limit_does_not_advise_one(capsys):
 def test_names_for_arrays_lead_to_the_command_that_takes_them(capsys):
     np.savez("m.npz", W=np.ones((2, 3)), b=np.ones(2))
     assert "name them with --weights W and --biases" in refusal(capsys, "convert m.npz m.json")
-    assert "name them with 'softdeep convert --weights W'" in refusal(capsys, "count m.npz")
+    assert refusal(capsys, "count m.npz").endswith(
+        "--weights W and --biases VISIBLE,HIDDEN. Give these options to 'softdeep convert' first"
+    )

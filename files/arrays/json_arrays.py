@@ -70,6 +70,10 @@ def _shape(value: Any, depth: int) -> tuple[int, ...] | None:
 
 
 def _numbers(cells: Array, name: str, number: NumberReader) -> Array | str:
+    # No number is written as "0110". Such text stays text, for those who read it as bits.
+    is_words = cells.ndim == 1 and all(isinstance(c, str) and not c.strip("01") for c in cells)
+    if is_words and len(set(map(len, cells))) == 1 and any(c[0] == "0" != c for c in cells if c):
+        return cells.astype(str)
     known = {}
     for cell in dict.fromkeys(cells.flat):
         if not isinstance(cell, bool) and not (isinstance(cell, str) and is_number(cell)):

@@ -34,6 +34,8 @@ def bits_of_words(grid: Grid, options: TableOptions) -> Array | None:
     is_all = count == len(cells) or (len(words) == len(cells) and options.numbers == "bits")
     is_most = 2 * count >= len(cells) and _no_numbers(words) and not _is_padded(cells)
     if not is_all and not (options.rows_are and is_most):
+        if options.rows_are in ("examples", "points"):
+            _check_no_zeros_are_lost(grid, cells)
         return None
     first = cells.index(words[0])
     for line, cell in zip(grid.lines, cells, strict=True):
@@ -45,6 +47,32 @@ def bits_of_words(grid: Grid, options: TableOptions) -> Array | None:
             )
     if len(words) * length > MAX_CELLS:
         raise TooLargeError(f"a table may have {MAX_CELLS:,} cells at most")
+    return _bits(words)
+
+
+def _check_no_zeros_are_lost(grid: Grid, cells: list[str]) -> None:
+    """Refuse rows of bits that were once taken for numbers, as 0110 is when it becomes 110."""
+    longest, shortest = max(cells, key=len), min(cells, key=len)
+    # 1, 10, 100, 1000 are numbers.
+    is_mixed = any(len(cell) >= 4 and cell.count("1") > 1 for cell in cells)
+    if is_mixed and not "".join(cells).strip("01"):
+        short, long = (grid.lines[cells.index(cell)] for cell in (shortest, longest))
+        raise InputError(
+            f"line {short} has {shown(shortest)}, but line {long} has {len(longest)} bits typed as "
+            "one word",
+            "if a spreadsheet has dropped the leading zeros, put them back",
+        )
+
+
+def bits_of_texts(array: Array) -> Array:
+    """Return a vector of texts such as "0110" as rows of bits, and any other array as it is."""
+    words = array.tolist() if array.ndim == 1 and array.dtype.kind == "U" else []
+    if len(set(map(len, words))) != 1 or not all(map(_is_word, words)):
+        return array
+    return _bits(words)
+
+
+def _bits(words: list[str]) -> Array:
     bits: Array = np.frombuffer("".join(words).encode(), np.uint8) - np.uint8(ord("0"))
     return bits.reshape(len(words), -1)
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from softdeep import files
-from softdeep.files import Array, InputError, Numbers, TooLargeError, remedy, shown
+from softdeep.files import Array, InputError, Numbers, Remedy, TooLargeError, remedy, shown
 from softdeep.regions.arrays import checked_rows, to_floats
 
 SPLITS = ("train", "valid", "test")
@@ -157,9 +157,16 @@ def rows_of(data: Data, split: str, width: int | None, name: str = "data") -> Ar
     if width is not None and width != data.n_visible:
         raise InputError(
             f"{data.name} has rows of {data.n_visible} bits, but there are {width} visible units",
-            remedy("{} leaves out labels", ("columns", None)) if width < data.n_visible else "",
+            width_remedy(data.splits[split], width),
         )
     return data.splits[split]
+
+
+def width_remedy(rows: Array, width: int) -> Remedy | str:
+    """Return the option that may give rows the width that a model needs."""
+    if len(rows) == width:
+        return remedy("if each column is an example, say {}", ("examples_axis", "last"))
+    return remedy("{} leaves out labels", ("columns", None)) if width < rows.shape[1] else ""
 
 
 def smoothed_means(rows: Array, share: float = 0.0) -> Array:

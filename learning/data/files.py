@@ -72,6 +72,9 @@ def from_array(values: Any, options: TableOptions) -> Contents:
     for is_text in (True, False):
         options.check_fits(is_text=is_text)
     array = files.plain_array(values)
+    if isinstance(array, list | tuple) and all(isinstance(row, str) for row in array):
+        array = np.array(array)
+    array = files.bits_of_texts(array) if type(array) is np.ndarray else array
     is_stack = isinstance(array, np.ndarray) and array.ndim > 2
     lone = Arrays({"the data": array if is_stack else number_rows(array, "the data")})
     return _from_splits(lone, {"train": "the data"}, options)
@@ -89,6 +92,7 @@ def _from_idx(data: bytes, options: TableOptions) -> Contents:
 
 
 def _from_named(arrays: Arrays, options: TableOptions) -> Contents:
+    arrays.update({key: files.bits_of_texts(array) for key, array in arrays.items()})
     batches = [key for key, a in arrays.items() if key.endswith("batchdata") and a.ndim == 3]
     keys = {} if options.array is not None else _split_keys(arrays)
     if not keys and len(batches) == 1 and options.array is None:

@@ -142,7 +142,11 @@ def from_table(table: Table, *, normalize: bool) -> tuple[Array, list[str]]:
             raise InputError(f"a state needs one probability, got {rows.shape[1]} columns")
         masses, notes = _by_state(table, table.labels)
     elif 1 in rows.shape:
-        masses = rows.ravel()
+        masses, texts = rows.ravel(), table.texts(0)
+        if rows.shape[1] == 1 and _are_words(texts) and any(t[0] == "0" != t for t in texts):
+            raise InputError(
+                f"it holds states, such as {texts[0]}, and no probabilities after them"
+            )
         if masses.size < 2 or masses.size & (masses.size - 1):
             raise InputError(f"it holds {masses.size} numbers; {_LAYOUTS}")
     elif rows.shape[1] == 2 and _are_words(table.texts(0)):

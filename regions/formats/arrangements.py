@@ -12,6 +12,9 @@ from softdeep.regions.formats.ine import is_ine, parse_ine
 
 _FIRST, _LAST = ("constant", "first"), ("constant", "last")
 _POLYMAKE = re.compile(r"^[ \t]*(INEQUALITIES|FACETS|EQUATIONS|POINTS|VERTICES)[ \t]*$", re.M)
+# A property's name, and its lines up to an empty one.
+_PROPERTY = re.compile(r"^[ \t]*([A-Z][A-Z_]+)[ \t]*(?:\n[ \t]*+[^\sA-Z].*)*+$", re.M)
+_HYPERPLANES = ("INEQUALITIES", "FACETS", "EQUATIONS")
 _SIZES = re.compile(r"((?:[ \t]*(?:#.*)?\n)*+)[ \t]*(\d{1,9})[ \t]+(\d{1,9})[ \t]*\n")
 _LATTE_OPTION = re.compile(r"^[ \t]*(?=(?:linearity|nonnegative)[ \t]+\d)", re.M)
 _CONSTANT_NAMES = {"b", "c", "a0", "a_0", "bias", "const", "constant", "offset", "intercept"}
@@ -38,7 +41,9 @@ def read_arrangement(
                 )
             return parse_ine(text, shortest_decimals=given.shortest_decimals)
         else:
+            text, given, unused = _one_property(text, given)
             table, is_doubtful = _text_table(text, given, constant)
+            table = replace(table, notes=(*unused, *table.notes))
         if not len(table.rows):
             empty = "there are no hyperplanes and so no dimension; it is taken as a line"
             return table.rows.reshape(0, 2), [empty]
@@ -64,6 +69,28 @@ def _check_polymake(text: str, constant: str | None) -> None:
             f"{shown(keyword[1])} is polymake's word for rows that have their constant first",
             remedy("say {} or {}", _FIRST, _LAST),
         )
+
+
+def _one_property(text: str, options: TableOptions) -> tuple[str, TableOptions, list[str]]:
+    """Return one of the properties in a file of polymake's, on its own lines, and a note."""
+    found = [] if options.skip_lines or not _POLYMAKE.search(text) else [*_PROPERTY.finditer(text)]
+    found = [match for match in found if "\n" in match[0]]
+    rest = _PROPERTY.sub("", text) if found else ""
+    has_header = bool(re.search(r"^_(application|version|type)\b", rest, re.M))
+    if (len(found) < 2 and not has_header) or re.search(r"^[ \t]*[^\s_#]", rest, re.M):
+        return text, options, []
+    names = [match[1] for match in found]
+    fitting = [n for n in names if (n == options.array if options.array else n in _HYPERPLANES)]
+    if len(fitting) != 1:
+        example = next((n for n in _HYPERPLANES if names.count(n) == 1), None)
+        raise InputError(
+            f"expected one list of hyperplanes, and this file has polymake's {shown(names)}",
+            remedy("choose one, as in {}", ("array", example)) if example else "",
+        )
+    chosen, others = found[names.index(fitting[0])], [n for n in names if n not in fitting]
+    notes = [f"these properties are not used: {shown(others)[1:-1]}"] * bool(others)
+    own = "\n" * text.count("\n", 0, chosen.start()) + chosen[0]
+    return own, replace(options, array=None), notes
 
 
 def _text_table(text: str, options: TableOptions, constant: str | None) -> tuple[Table, bool]:

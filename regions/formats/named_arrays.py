@@ -23,6 +23,7 @@ LONE_MATRIX = remedy(
     ("rows", "higher"),
 )
 FULL_MATRIX = remedy("if it is a table of a full matrix, use {}", "from_matrix")
+_AS_NETWORK = remedy("for the layers of a ReLU network, add {}", ("negative_slope", 0))
 
 
 @dataclass(frozen=True)
@@ -128,6 +129,7 @@ def known_layout(arrays: Mapping[str, Numbers]) -> Layout:
     raise InputError(
         f"these arrays are in no layout that softdeep knows: {listed(arrays)}",
         remedy("name them with {} and {}", ("weights", "W"), ("biases", ["VISIBLE", "HIDDEN"])),
+        _AS_NETWORK if sum(np.ndim(a) == 2 for a in arrays.values()) > 1 else "",
     )
 
 
@@ -311,6 +313,12 @@ class Naming:
             matrix, bias = found[layout.names[0]], vectors[0] if vectors else None
             machine = machines.from_matrix(matrix, bias, visible=self.visible, spins=spins)
         else:
+            if len(vectors) > 1 and len(vectors) == max(layout.weights, default=(0, 0))[0]:
+                raise InputError(
+                    f"a machine with these weights needs {len(vectors) + 1} vectors of biases, the "
+                    f"visible one first, got {len(vectors)}",
+                    _AS_NETWORK,
+                )
             blocks = {
                 pair: _oriented(found[name], name, pair, layout, vectors)
                 for pair, name in layout.weights.items()

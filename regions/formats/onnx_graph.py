@@ -25,7 +25,8 @@ _FLOATS = {1, 10, 11, 16}  # float, float16, double and bfloat16, by their codes
 _LEAK = float(np.float32(0.01))
 _WITHOUT = "export the model without it; before it, the outputs are the logits"
 _ADVICE = dict.fromkeys(["Softmax", "LogSoftmax", "ArgMax"], _WITHOUT) | {
-    "BatchNormalization": "its square root cannot be held exactly, so fuse it into the weights"
+    "Sigmoid": f"if it comes last, {_WITHOUT}",
+    "BatchNormalization": "its square root cannot be held exactly, so fuse it into the weights",
 }
 
 

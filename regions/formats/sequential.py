@@ -23,6 +23,7 @@ from softdeep.regions.formats.affine import Affine, NetworkBuilder
 from softdeep.regions.machines import ReluNetwork, checked_layers
 
 _ONNX = "export the model to ONNX, which records its operations"
+_SQUASHING = ("Softmax", "LogSoftmax", "Sigmoid")
 
 
 def chain(
@@ -98,6 +99,7 @@ def _modules(module: Any, nn: Any) -> Iterator[Any]:
             f"the module {name} is not supported: a network is a Sequential of "
             f"{', '.join(kind.__name__ for kind in kinds)}",
             "" if type(module).__module__.startswith("torch.") else _ONNX,
+            "if it comes last, model[:-1] gives the logits" * (name in _SQUASHING),
         )
 
 

@@ -88,6 +88,9 @@ def test_advice_leads_to_the_right_result(run, line, status, key, value):
         ("0,1,1,7\n1,0,1,2\n", f"{TRAIN} t", 2, "layers", [3, 2]),
         ("-1,0,1,1\n1,1,0,1\n", f"{TRAIN} t", 2, "layers", [3, 2]),
         (",a,class,b\n0,1,1,0\n1,0,1,1\n", f"{TRAIN} t", 0, "layers", [2, 2]),
+        ("0 1 1 0 1\n1 0 1 0 0\n1 0 0 0 1\n0 1 1 1 0\n", "evaluate m4.json t", 2, "rows", 5),
+        # As inputs (1, 0, 0, 0) and (0, 1, 0, 0), they turn on one hidden unit each.
+        ("1 0\n0 1\n0 0\n0 0\n", "count m4.json --domain points:t", 2, "count", "2"),
         ("1 2 3\n4 5 6\n", "convert t o.json", 2, "layers", [2, 3]),
     ],
 )
@@ -361,3 +364,46 @@ def test_a_sweep_takes_the_options():
     Path("s.toml").write_text('job = "train"\n[parameters]\ndata = "stack.mat"\nhidden = [2]\n')
     options = {"array": "imgs", "examples_axis": "last", "columns": "1-12"}
     assert read_plan("s.toml", options).tasks[0].data.splits()["train"].shape == (30, 12)
+
+
+RECTANGLE = "0 1 0\n0 0 1\n2 -1 0\n3 0 -1\n"
+
+
+def test_one_property_of_polymakes_file_is_read(run):
+    head, vertices = "_application polytope\n_version 2.3\n\n", "VERTICES\n1 0 0\n1 2 0\n1 0 3\n"
+    Path("t").write_text(f"{head}{vertices}\nBOUNDED\n1\n\nFACETS\n{RECTANGLE}")
+    result, remarks = run(f"chambers t {first_advice(run('chambers t', 2)[1])}")
+    assert result["count"] == "9"
+    assert "not used: 'VERTICES', 'BOUNDED'" in remarks
+    Path("t").write_text(f"INEQUALITIES\n{RECTANGLE}\nEQUATIONS\n1 1 x\n")
+    assert run("chambers t --constant first", 2)[1].endswith("--array INEQUALITIES\n")
+    assert run("chambers t --constant first --array INEQUALITIES")[0]["count"] == "9"
+    assert "line 8, column 3" in run("chambers t --constant first --array EQUATIONS", 2)[1]
+
+
+def test_words_whose_leading_zeros_are_lost_are_no_numbers(run):
+    Path("t").write_text("1010\n110\n1111\n1\n")
+    for line in f"{TRAIN} t --binarize threshold:0", "count m4.json --domain points:t":
+        assert "line 4 has '1', but line 1 has 4 bits" in run(line, 2)[1]
+    assert read_points("t", width=1).rows.tolist() == [[1010], [110], [1111], [1]]
+
+
+def test_words_in_arrays_are_bits_too(run):
+    words, bits = ["0110", "1001"], [[0, 1, 1, 0], [1, 0, 0, 1]]
+    np.save("t.npy", np.array(words, "U9"))
+    np.savez("t.npz", train=words)
+    Path("t.json").write_text(json.dumps({"rows": words}))
+    for source in words, "t.npy", "t.npz", "t.json":
+        assert learning.load_data(source).train.tolist() == bits
+    with pytest.raises(InputError):
+        learning.load_data(["0110", "101"])
+    Path("t").write_text("\n".join(words))
+    assert "states, such as 0110, and no probabilities" in run("universal t --normalize", 2)[1]
+
+
+def test_layers_under_other_names_lead_to_a_network(run):
+    arrays = {"W1": np.ones((2, 5)), "b1": np.ones(5), "W2": np.ones((5, 1)), "b2": np.ones(1)}
+    np.savez("t.npz", **arrays)
+    assert "add --negative-slope 0" in run("count t.npz", 2)[1]
+    line = "convert t.npz o.json --weights W1,W2 --biases b1,b2"
+    assert run(f"{line} {first_advice(run(line, 2)[1])}")[0]["layers"] == [2, 5, 1]
