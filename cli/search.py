@@ -132,6 +132,7 @@ def _summary(shape: "Architecture", found: "SearchResult | None") -> dict[str, A
         "source": bound.source,
         "proved": is_proved(bound),
         "optimal": found is not None and found.optimal,
+        "uncounted": format_number(found.uncounted) if found and found.uncounted else None,
     }
 
 
@@ -143,6 +144,8 @@ def _print_readable(found: "SearchResult", files: dict[str, str]) -> None:
         ("regions", f"{document['count']} (exact, and {meaning})"),
         ("upper bound", f"{document['upper_bound']} ({document['source']})"),
     ]
+    if found.uncounted:
+        rows.insert(2, ("construction", f"{document['uncounted']} (by design; too large to count)"))
     terminal.print_table([*rows, *((key, terminal.printable(path)) for key, path in files.items())])
 
 
@@ -176,7 +179,7 @@ def table(
     """
     from softdeep import regions
     from softdeep.figures.maxima import MAXIMA_HEADER, table_row
-    from softdeep.files import format_table
+    from softdeep.files import format_table, shown
     from softdeep.regions.extremes import best_known
 
     listed = [] if shapes else [entry.architecture for entry in regions.atlas()]
@@ -188,6 +191,12 @@ def table(
         found = [best_known(s, rng=seed, steps=steps, time_limit=time_limit) for s in listed]
     if None in found:
         terminal.note("where there is no best count, the architecture is too large to search")
+    for best in found:
+        if best and best.uncounted:
+            terminal.note(
+                f"for layers {best.architecture.layers}, a construction that is too large to count "
+                f"has {shown(best.uncounted)} regions by design"
+            )
     if as_json:
         terminal.print_json({"architectures": list(map(_summary, listed, found))})
     else:

@@ -23,7 +23,13 @@ _examples_option = click.option(
     show_default=True,
     help="Cases for each sampled check.",
 )
-_MARKS = {"passed": "ok", "stands": "ok", "failed": "FAIL", "undecided": "open"}
+_MARKS = {
+    "passed": "ok",
+    "stands": "ok",
+    "failed": "FAIL",
+    "undecided": "open",
+    "not attained": "open",
+}
 
 
 def _filter(name: str, choices: str) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
@@ -150,6 +156,7 @@ def as_dict(result: "Verification") -> dict[str, Any]:
     """Return a claim with the outcome of its checks."""
     return describe(result.claim) | {
         "verdict": result.verdict,
+        "caveat": result.caveat,
         "passed": result.passed,
         "evidence": [dataclasses.asdict(e) | {"outcome": e.outcome} for e in result.evidence],
     }
@@ -165,10 +172,15 @@ def print_list(claims: list["Claim"]) -> None:
 
 def print_summary(results: list["Verification"]) -> None:
     """Print a line for each claim, with its verdict and its kinds of evidence."""
-    rows = [(r.claim.id, _verdict(r), r.claim.title, _kinds(r)) for r in results]
+    rows = [
+        (r.claim.id, _verdict(r) + "*" * bool(r.caveat), r.claim.title, _kinds(r)) for r in results
+    ]
     terminal.print_table(
         map(terminal.printable, row) for row in [("id", "verdict", "claim", "evidence"), *rows]
     )
+    for result in results:
+        if result.caveat:
+            _paragraph(f"{result.claim.id}: {result.caveat}", "* ")
     click.echo()
 
 
@@ -210,7 +222,8 @@ def print_claim(result: "Verification", *, derivations: bool) -> None:
     """Print a claim with each of its checks."""
     claim = result.claim
     place = ", ".join(filter(None, (claim.source, f"on {claim.domain}")))
-    click.secho(terminal.printable(f"{claim.id}: {_verdict(result)}  ({place})"), bold=True)
+    verdict = _verdict(result) + (f"; {result.caveat}" if result.caveat else "")
+    click.secho(terminal.printable(f"{claim.id}: {verdict}  ({place})"), bold=True)
     _paragraph(claim.statement)
     if claim.hypotheses:
         _paragraph(f"Hypotheses: {'; '.join(claim.hypotheses)}.")
@@ -223,6 +236,8 @@ def print_claim(result: "Verification", *, derivations: bool) -> None:
         if evidence.detail and evidence.outcome != "not rechecked":
             # A failing machine is left on one line, so that it can be pasted into a file.
             click.echo(f"        {terminal.printable(evidence.detail)}")
+        if evidence.caveat:
+            _paragraph(evidence.caveat, " " * 8)
         for line in evidence.derivation if derivations else ():
             _paragraph(line.reason, " " * 10)
             click.echo(" " * 14 + line.text)

@@ -12,7 +12,7 @@ from softdeep.proofs.falsification import Falsification, falsify
 from softdeep.proofs.formal import Formal
 from softdeep.proofs.maximum import Proof, prove
 from softdeep.proofs.registry import catalogue, verify
-from softdeep.proofs.symbolic import Symbolic
+from softdeep.proofs.symbolic import AtLeast, Equal, Greater, Let, Symbolic
 from softdeep.proofs.universality.construction import universal_rbm
 from softdeep.proofs.universality.fitting import fit_rbm
 from softdeep.proofs.universality.information import HiddenInformation, hidden_information
@@ -20,14 +20,18 @@ from softdeep.proofs.universality.targets import kl_divergence
 
 __all__ = [
     "Argued",
+    "AtLeast",
     "Certified",
     "Claim",
     "Counterexample",
+    "Equal",
     "Evidence",
     "Exhaustive",
     "Falsification",
     "Formal",
+    "Greater",
     "HiddenInformation",
+    "Let",
     "Proof",
     "Sampled",
     "Symbolic",

@@ -9,9 +9,12 @@ from typing import Any, ClassVar, Protocol, runtime_checkable
 from hypothesis import strategies as st
 
 from softdeep import regions
+from softdeep.files import shown
 from softdeep.proofs.falsification import as_predicate, falsify
 from softdeep.regions import Machine
 from softdeep.regions.certificates import certify, check_certifiable
+from softdeep.regions.counting import watch_counts
+from softdeep.regions.extremes import MAX_GRAPH_UNITS, was_searched_for
 from softdeep.regions.formats import to_json
 
 # From the strongest support to the weakest.
@@ -55,6 +58,8 @@ class Evidence:
         Whether the check ended undecided, as when two bounds do not meet or it raised an error.
     statement
         The Lean statements of formal evidence, with a blank line between two.
+    caveat
+        How far the check stayed below the regions in question, if it did.
     """
 
     kind: str
@@ -65,16 +70,17 @@ class Evidence:
     derivation: tuple[DerivationLine, ...] = ()
     leaves_open: bool = False
     statement: str = ""
+    caveat: str = ""
 
     @property
     def outcome(self) -> str:
-        """``"passed"``, ``"failed"``, ``"undecided"``, or one of three special cases.
+        """``"passed"``, ``"failed"``, ``"undecided"``, or one of four special cases.
 
-        A counterexample ``"stands"``, prose is ``"not checked"``, and without Lean a theorem is
-        ``"not rechecked"``.
+        A counterexample ``"stands"``, prose is ``"not checked"``, without Lean a theorem is
+        ``"not rechecked"``, and a count that a search fell short of is ``"not attained"``.
         """
         if not self.passed:
-            return "failed"
+            return "not attained" if self.caveat else "failed"
         if self.leaves_open:
             return "undecided"
         if self.kind == "formal" and not self.cases:
@@ -112,7 +118,8 @@ class Argued:
 class Sampled:
     """A hypothesis property: `holds` is true of every case that the strategy `cases` draws.
 
-    The arguments are those of `falsify`.
+    The arguments are those of `falsify`. If `holds` counts regions, and never sees as many as its
+    machines may have, the evidence says so.
     """
 
     kind: ClassVar[str] = "sampled"
@@ -123,12 +130,41 @@ class Sampled:
 
     def run(self, examples: int, seed: int) -> Evidence:
         """Look for a failing case, and shrink it."""
-        found = falsify(self.holds, self.cases, score=self.score, examples=examples, seed=seed)
+        predicate, reach = as_predicate(self.holds), _Reach()
+
+        def holds(case: Any) -> bool:
+            with watch_counts(reach.add):
+                return predicate(case)
+
+        found = falsify(holds, self.cases, score=self.score, examples=examples, seed=seed)
         if found.refuted:
             detail = _failure(found.counterexample)
-        else:
-            detail = "" if self.score is None else f"best score {found.best_score}"
-        return Evidence(self.kind, self.description, not found.refuted, found.tried, detail)
+            return Evidence(self.kind, self.description, False, found.tried, detail)
+        detail = "" if self.score is None else f"best score {found.best_score}"
+        return Evidence(self.kind, self.description, True, found.tried, detail, caveat=reach.caveat)
+
+
+class _Reach:
+    """The most regions that were counted on Rⁿ or the box, and the links of those machines."""
+
+    def __init__(self) -> None:
+        self._most = 0
+        self._masks: dict[tuple[int, ...], dict[tuple[int, int], Any]] = {}
+
+    def add(self, count: regions.RegionCount) -> None:
+        if isinstance(count.domain, str) and count.domain != "cube":
+            self._most = max(self._most, count.lower)
+            masks = self._masks.setdefault(count.machine.layers, {})
+            for pair, block in count.machine.weights.items():
+                masks[pair] = masks.get(pair, False) | (block != 0)
+
+    @property
+    def caveat(self) -> str:
+        shapes = (regions.Architecture(*shape) for shape in self._masks.items())
+        bounds = (regions.upper_bound(s) for s in shapes if sum(s.layers) <= MAX_GRAPH_UNITS)
+        bound = max(bounds, default=0)
+        reached = f"sampling reached only {shown(self._most)} of up to {shown(int(bound))} regions"
+        return reached if self._most < bound else ""
 
 
 @dataclass(frozen=True)
@@ -163,7 +199,8 @@ class Certified:
     """Each machine that `instances` yields has the count that comes with it.
 
     The counter must find that number, and the stand-alone checker must accept a certificate of it.
-    `domain` is ``"space"`` or ``"box"``.
+    `domain` is ``"space"`` or ``"box"``. If a machine from `search` or the atlas has fewer regions,
+    a better one may exist: the outcome is ``"not attained"``, which refutes nothing.
     """
 
     kind: ClassVar[str] = "certified"
@@ -174,10 +211,15 @@ class Certified:
     def run(self, examples: int, seed: int) -> Evidence:
         """Count each machine, and write and check its certificate."""
         check_certifiable(self.domain)
-        tried = 0
+        tried, short = 0, []
         with tempfile.TemporaryDirectory() as scratch:
             for tried, (machine, claimed) in enumerate(self.instances(), start=1):
                 counted = regions.count_regions(machine, self.domain)
+                if counted.value < claimed and was_searched_for(machine):
+                    short.append(
+                        f"{counted.value} of {claimed} regions for layers {machine.layers}"
+                    )
+                    continue
                 count: int | None = counted.value
                 if count == claimed:
                     certify(counted, path := Path(scratch, "certificate.json"))
@@ -187,6 +229,11 @@ class Certified:
                     return Evidence(self.kind, self.description, False, tried, detail)
         if not tried:
             raise regions.InputError("there are no machines to certify")
+        if short:
+            caveat = f"not attained: the search reached {', and '.join(short)}"
+            return Evidence(
+                self.kind, self.description, False, tried, leaves_open=True, caveat=caveat
+            )
         return Evidence(self.kind, self.description, True, tried)
 
 
@@ -229,7 +276,9 @@ class Bracketed:
     def run(self, examples: int, seed: int) -> Evidence:
         """Certify the machine, and compare its count with the bound."""
         best = self.best()
-        below = Certified(self.description, lambda: [(best.machine, best.count)]).run(1, seed)
+        # The count is the copy's own, and no aim of a search.
+        machine = best.machine.replace()
+        below = Certified(self.description, lambda: [(machine, best.count)]).run(1, seed)
         if not below.passed:
             return below
         bound = regions.upper_bound(best.architecture)

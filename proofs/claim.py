@@ -9,7 +9,7 @@ VERDICTS = {
     "holds": "every check passed",
     "corrected": "a counterexample stands, and the corrected statement passed its checks",
     "refuted": "a counterexample stands with nothing in the statement's place, or a check failed",
-    "open": "nothing decides it: bounds do not meet, no check ran, or only an experiment",
+    "open": "bounds do not meet, a search fell short, no check ran, or only an experiment",
 }
 _NOT_RUN = ("not checked", "not rechecked")
 
@@ -88,6 +88,14 @@ class Verification:
         return "corrected" if against else "holds"
 
     @property
+    def caveat(self) -> str:
+        """What to read beside the verdict: how far a search or, without a proof, sampling got."""
+        is_proved = any(e.kind == "formal" and e.outcome == "passed" for e in self.evidence)
+        is_moot = is_proved or self.verdict == "refuted"
+        said = (e.caveat for e in self.evidence if not (e.passed and is_moot))
+        return "; ".join(dict.fromkeys(filter(None, said)))
+
+    @property
     def passed(self) -> bool:
         """Whether the checks gave the recorded verdict, and none failed unexpectedly.
 
@@ -99,7 +107,9 @@ class Verification:
         # A claim that is recorded as refuted may be so by a check that fails.
         expected = self.claim.recorded == "refuted"
         return self.verdict == self.claim.recorded and all(
-            e.passed or (expected and e.kind != "counterexample" and not e.leaves_open)
+            e.passed
+            or e.outcome == "not attained"
+            or (expected and e.kind != "counterexample" and not e.leaves_open)
             for e in self.evidence
         )
 

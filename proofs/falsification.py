@@ -17,6 +17,8 @@ from softdeep.files import InputError, shown, whole_number
 from softdeep.proofs.targeting import Targeting, smaller, targeted
 
 _MAX_SHRINKS = 100
+# A round of shrinking costs about the cube of the parameters, so larger machines get fewer.
+_SHRINKING_WORK = 800_000
 
 
 @dataclass(frozen=True)
@@ -93,7 +95,8 @@ def falsify(
         runs.run(strategy, examples, seed)
     except Unsatisfiable:
         raise InputError("every case was rejected, by the strategy or by assume()") from None
-    for _ in range(_MAX_SHRINKS):
+    n_parameters = len(runs.failing_start[1]) if runs.failing_start else 1
+    for _ in range(min(_MAX_SHRINKS, _SHRINKING_WORK // n_parameters**3 + 1)):
         # Hypothesis shrinks such a machine towards its start. Only this shrinks it towards zero.
         if (start := runs.failing_start) is None or not (closer := smaller(start[1])):
             break

@@ -131,7 +131,7 @@ def _check_regions(graph: LinkGraph, count: int) -> None:
 def _bound_steps(graph: LinkGraph) -> int:
     """Return about how many steps the sums of the chain lemma take. The other bounds take few."""
     chains = [part.layers for part in part_bounds(graph) if part.source == "chain lemma"]
-    return sum(4 * len(sets) * prod(len(units) + 1 for units, _ in sets) for sets in chains)
+    return sum(4 * len(sets) * prod(len(layer.units) + 1 for layer in sets) for sets in chains)
 
 
 def _batches(weights: Weights, witnesses: list[Witness]) -> Iterator[int]:

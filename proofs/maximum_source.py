@@ -152,11 +152,12 @@ def _part(graph: LinkGraph, part: PartBound) -> str:
     visible, hidden = units[units < graph.n_visible], units[units >= graph.n_visible]
     cover = f"⟨{visible.tolist()}, {numbered(hidden)}⟩"
     if part.source == "chain lemma":
-        layers = (f"⟨{numbered(own)}, {numbered(shifting)}⟩" for own, shifting in part.layers)
+        layers = (f"⟨{numbered(x.units)}, {numbered(x.shifting)}⟩" for x in part.layers)
         return f".chain {cover} [{', '.join(layers)}]"
-    ((apart, shifting),) = part.layers
-    others = np.setdiff1d(part.sloped, apart)
-    return f".layer {cover} {numbered(apart)} {numbered(others)} {numbered(shifting)}"
+    lists = ([x.units, *np.split(x.shifting, [x.n_lifted])] for x in part.layers)
+    layers = (f"⟨{', '.join(str(numbered(units)) for units in three)}⟩" for three in lists)
+    others = np.setdiff1d(part.sloped, np.concatenate([x.units for x in part.layers]))
+    return f".layer {cover} [{', '.join(layers)}] {numbered(others)}"
 
 
 def _cover(graph: LinkGraph, sloped: Array) -> Array:

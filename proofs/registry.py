@@ -26,7 +26,8 @@ _CONTENTS = {
     "cube": ("The theorems on the cube", _ON_DOMAIN.format("cube")),
     "maxima": (
         "What Kiwaki's paper leaves open",
-        "dbm-attains layer-lemma chain-lemma width digits small-maxima atlas open-maxima typical",
+        "dbm-attains dbm-doubles layer-lemma repeated-layers chain-lemma width digits "
+        "small-maxima atlas open-maxima typical",
     ),
     "networks": ("ReLU networks", "relu-upper relu-lower relu-depth relu-bypass"),
     "universality": ("MacKay, Frean and Sterne", "spins cosh-sign universal parity higher-layers"),

@@ -15,6 +15,8 @@ Parameters = tuple[int, ...]
 
 # Up to so many hidden units, a short search or a construction takes about a second.
 _MAX_SEARCHED, _MAX_CONSTRUCTED = 7, 16
+# A larger construction is tried if its regions, which every case then has to count, are few.
+_FEW_UNITS, _FEW_REGIONS = 64, 1000
 
 
 @dataclass
@@ -63,7 +65,8 @@ def starts(architecture: Architecture, *, may_search: bool) -> tuple[Parameters,
     found = [entry for entry in regions.atlas() if entry.architecture == architecture]
     if not found and may_search and n_hidden <= _MAX_SEARCHED:
         found = [regions.search(architecture, rng=0, steps=200)]
-    if n_hidden <= _MAX_CONSTRUCTED:
+    is_few = n_hidden <= _FEW_UNITS and regions.upper_bound(architecture) <= _FEW_REGIONS
+    if n_hidden <= _MAX_CONSTRUCTED or is_few:
         found.append(regions.search(architecture, steps=0))
     return tuple(dict.fromkeys(_parameters(architecture, entry.machine) for entry in found))
 

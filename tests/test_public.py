@@ -46,6 +46,7 @@ BUILT_BY_USERS = {
     *("Architecture", "Machine", "Box", "Line", "Plane", "Points", "Segment"),
     *("Dataset", "Settings"),
     *("Claim", "Certified", "Counterexample", "Exhaustive", "Sampled"),
+    *("Argued", "Formal", "Symbolic", "Let", "Equal", "Greater", "AtLeast"),
 }
 
 

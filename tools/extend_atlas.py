@@ -18,7 +18,8 @@ PATH = Path(__file__).parent.parent / "regions/extremes/atlas.json"
 HIDDEN = {
     "rbm": "1 2 3 4 5 6 7 8",
     "dbm": "11 21 22 31 32 33 41 42 43 51 52 53 61 62 63 64 222 321 411",
-    "sdbm": "11 21 22 31 32 33 41 42 51 111 211 221 222 311 321 411 1111 2111 2211 11111 111111",
+    "sdbm": "11 21 22 31 32 33 41 42 43 44 51 111 211 221 222 311 321 411 1111 2111 2211 11111 "
+    "111111",
 }
 
 
@@ -44,7 +45,7 @@ def store(best: dict[regions.Architecture, regions.SearchResult]) -> None:
 
 
 def main(seconds: str = "30", seed: str = "0") -> None:
-    """Search each open shape from random starts."""
+    """Search each open shape, from the best machine known and from random starts."""
     best = {entry.architecture: entry for entry in regions.atlas()}
     for shape in shapes():
         known = best.get(shape)

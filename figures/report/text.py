@@ -32,6 +32,8 @@ def support(result: Verification) -> list[tuple[str, str]]:
         outcomes = {evidence.outcome for evidence in result.evidence if evidence.kind == kind}
         if "failed" in outcomes:
             found.append((f"{kind} check failed", "failed"))
+        elif "not attained" in outcomes:
+            found.append(("not attained", "unchecked"))
         elif "not rechecked" in outcomes:
             found.append(("proved (not rechecked)", "unchecked"))
         elif outcomes:

@@ -15,6 +15,7 @@ _MAXIMA = {
     Architecture((1, 2, 2), "sdbm"): 10,
     Architecture((1, 3, 2), "sdbm"): 14,
     Architecture((1, 3, 3), "sdbm"): 24,
+    Architecture((1, 4, 3), "sdbm"): 32,
     Architecture((1, 2, 2, 2), "sdbm"): 35,
     Architecture((1, 4, 2), "dbm"): 14,
     Architecture((1, 5, 2), "dbm"): 18,
@@ -37,9 +38,9 @@ SMALL_MAXIMA = Claim(
     source="This toolkit",
     title="The true maxima of small machines with one visible unit",
     statement=(
-        "With one visible unit, the most regions is 10, 14, 24 and 35 for sDBMs with hidden "
-        "layers (2, 2), (3, 2), (3, 3) and (2, 2, 2). It is 14, 18 and 28 for DBMs with (4, 2), "
-        "(5, 2) and (5, 3)."
+        "With one visible unit, the most regions is 10, 14, 24, 32 and 35 for sDBMs with hidden "
+        "layers (2, 2), (3, 2), (3, 3), (4, 3) and (2, 2, 2). It is 14, 18 and 28 for DBMs with "
+        "(4, 2), (5, 2) and (5, 3)."
     ),
     checks=(
         *(

@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Iterator
+from itertools import product
 
 import sympy
 
 from softdeep import regions
 from softdeep.proofs.checks import Certified, Exhaustive
 from softdeep.proofs.claim import Claim
-from softdeep.proofs.claims.shared import TANGENT, T, s, v
+from softdeep.proofs.claims.shared import TANGENT, T, binomial_sum, count, s, v
 from softdeep.proofs.formal import Formal
 from softdeep.proofs.symbolic import AtLeast, Equal, Greater, Let, Step, Symbolic
 from softdeep.regions import Architecture, Machine
@@ -53,12 +54,12 @@ DBM_ATTAINS = Claim(
     title="A two-layer DBM with one visible unit can have 2^N₁ regions",
     statement=(
         "A DBM with layers (1, N₁, N₁ − 1) can have the very F̂ of gBM(N₁). With N₀ visible units, "
-        "N₁ − N₀ units in the second layer are enough for 2^N₁ regions."
+        "2^N₁ regions are possible if and only if the second layer has N₁ − N₀ units or more."
     ),
     checks=(
         Formal(
             "Both hold for all sizes, and the second with any further layers on top.",
-            ["copyingDbm_hardMin", "dbm_attains"],
+            ["copyingDbm_hardMin", "dbm_attains", "dbm_attains_iff"],
         ),
         Symbolic(
             "For every unit of layer 1, its copy's input has the sign that copies it, and the two "
@@ -77,10 +78,46 @@ DBM_ATTAINS = Claim(
             _has_the_pieces_of_a_gbm,
         ),
         Exhaustive(
-            "With one visible unit and N₁ from 2 to 8, the chain lemma rules out a smaller second "
+            "With one visible unit and N₁ from 2 to 16, upper_bound rules out a smaller second "
             "layer.",
-            range(2, 9),
+            range(2, 17),
             lambda n: regions.upper_bound(Architecture((1, n, n - 2)[: 2 + (n > 2)], "dbm")) < 2**n,
+        ),
+    ),
+)
+
+
+def _composed(*layers: int) -> Machine:
+    return regions.search(Architecture(layers, "dbm"), steps=0).machine
+
+
+def _doubles(d: int, n: int, m: int) -> bool:
+    return bool(count(_composed(d, n + m, m)) >= 2**m * binomial_sum(d, n))
+
+
+DBM_DOUBLES = Claim(
+    id="dbm-doubles",
+    source="This toolkit",
+    title="Each unit of a DBM's second layer can double its regions",
+    statement=(
+        "A DBM with layers (N₀, n + m, m) can have 2^m times the regions of the best RBM with n "
+        "hidden units. For m = 1 that is the maximum, which is 2N₁ with one visible unit."
+    ),
+    checks=(
+        Formal(
+            "For all sizes, and with any further layers on top.", ["dbm_doubles", "dbm_one_above"]
+        ),
+        Certified(
+            "The maximum is attained for layers (1, 12, 1), (2, 8, 1) and (3, 7, 1).",
+            lambda: (
+                (_composed(d, n, 1), 2 * binomial_sum(d, n - 1))
+                for d, n in ((1, 12), (2, 8), (3, 7))
+            ),
+        ),
+        Exhaustive(
+            "The search's constructions have that many or more, for N₀ ≤ 3, m ≤ 3 and n = 3 or 7.",
+            product((1, 2, 3), (3, 7), (1, 2, 3)),
+            _doubles,
         ),
     ),
 )

@@ -10,6 +10,7 @@ from softdeep.proofs import strategies
 from softdeep.proofs.checks import Exhaustive, Sampled
 from softdeep.proofs.claim import Claim
 from softdeep.proofs.claims import shared
+from softdeep.proofs.claims.atlas import best_known
 from softdeep.proofs.formal import Formal
 from softdeep.regions import Architecture, Machine
 from softdeep.regions.extremes import counting_sdbm
@@ -37,6 +38,38 @@ LAYER_LEMMA = Claim(
             strategies.machines(
                 shared.shapes("231", "232", "341") | shared.shapes("241", "251", "242", kind="dbm")
             ),
+            _within,
+            score=lambda machine: shared.count(machine) / regions.upper_bound(machine.architecture),
+        ),
+    ),
+)
+
+
+def _is_met(kind: str, layers: tuple[int, ...], most: int) -> bool:
+    best = best_known(kind, *layers)
+    return shared.count(best.machine) == most == regions.upper_bound(best.architecture)
+
+
+REPEATED_LAYERS = Claim(
+    id="repeated-layers",
+    source="This toolkit",
+    title="The layer lemma can be repeated, and lifted to more dimensions",
+    statement=(
+        "The states in which a layer shows one of its u unbounded patterns obey the layer lemma of "
+        "the next layer. A unit without visible links may be counted as one more visible unit."
+    ),
+    checks=(
+        Formal("For every architecture and all weights.", "repeated_layer_lemma"),
+        Exhaustive(
+            "The atlas's machines meet it: 50 regions for the sDBM (2, 3, 3), and 30 and 62 for "
+            "the DBMs (2, 5, 2) and (3, 6, 2).",
+            [("sdbm", (2, 3, 3), 50), ("dbm", (2, 5, 2), 30), ("dbm", (3, 6, 2), 62)],
+            _is_met,
+        ),
+        Sampled(
+            "No machine exceeds the bound for its own non-zero weights, targeting the most "
+            "regions.",
+            strategies.machines(shared.shapes("233") | shared.shapes("252", "362", kind="dbm")),
             _within,
             score=lambda machine: shared.count(machine) / regions.upper_bound(machine.architecture),
         ),

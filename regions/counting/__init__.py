@@ -1,6 +1,11 @@
 """Exact counts of linear regions. `parts.py` is the path that every count takes."""
 
-from softdeep.regions.counting.count import check_definition, count_regions, count_remedies
+from softdeep.regions.counting.count import (
+    check_definition,
+    count_regions,
+    count_remedies,
+    watch_counts,
+)
 from softdeep.regions.counting.domains import (
     Box,
     Chart,

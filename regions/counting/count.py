@@ -1,7 +1,9 @@
 """`count_regions`: one entry to every way of counting."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 
 from softdeep.files import InputError, Remedy, TooLargeError, remedy, shown
 from softdeep.regions.budget import Budget, checked_seconds
@@ -10,6 +12,18 @@ from softdeep.regions.counting.networks import NetworkRegions
 from softdeep.regions.counting.parts import RegionSet
 from softdeep.regions.counting.results import RegionCount
 from softdeep.regions.machines import Machine, Quadratic, ReluNetwork, check_machine
+
+_watcher: ContextVar[Callable[[RegionCount], None] | None] = ContextVar("watcher", default=None)
+
+
+@contextmanager
+def watch_counts(watcher: Callable[[RegionCount], None]) -> Iterator[None]:
+    """Show `watcher` each count of a machine that is made inside the ``with`` block."""
+    token = _watcher.set(watcher)
+    try:
+        yield
+    finally:
+        _watcher.reset(token)
 
 
 def count_regions(
@@ -76,7 +90,7 @@ def count_regions(
     weaks = [count.weak for count in counts if count.weak is not None]
     methods = dict.fromkeys(count.method for count in counts if count.method != "constant")
     lower = math.prod(count.lower for count in counts)
-    return RegionCount(
+    result = RegionCount(
         lower=lower,
         upper=math.prod(count.upper for count in counts),
         machine=machine,
@@ -87,6 +101,9 @@ def count_regions(
         _found=found,
         definition=definition,
     )
+    if watcher := _watcher.get():
+        watcher(result)
+    return result
 
 
 def _count_network(

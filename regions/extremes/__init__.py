@@ -2,7 +2,6 @@
 
 from softdeep.regions.extremes.atlas import atlas, best_known
 from softdeep.regions.extremes.bounds import (
-    LinkGraph,
     PartBound,
     UpperBound,
     is_proved,
@@ -11,6 +10,7 @@ from softdeep.regions.extremes.bounds import (
     upper_bound,
 )
 from softdeep.regions.extremes.explanation import Explanation, explain_count
+from softdeep.regions.extremes.graph import MAX_GRAPH_UNITS, LinkGraph
 from softdeep.regions.extremes.networks import (
     folding_network,
     layerwise_bound,
@@ -18,5 +18,5 @@ from softdeep.regions.extremes.networks import (
     zigzag_folds,
     zigzag_network,
 )
-from softdeep.regions.extremes.search import SearchResult, check_start, search
+from softdeep.regions.extremes.search import SearchResult, check_start, search, was_searched_for
 from softdeep.regions.extremes.starts import copying_dbm, counting_sdbm

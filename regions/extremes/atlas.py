@@ -1,14 +1,12 @@
 """The best machines known for small architectures."""
 
-import json
 from functools import cache
-from importlib import resources
 from typing import Any
 
 from softdeep.files import TooLargeError
 from softdeep.regions.extremes.bounds import upper_bound
 from softdeep.regions.extremes.search import SearchResult, search
-from softdeep.regions.formats import from_json
+from softdeep.regions.extremes.starts import stored_machines
 from softdeep.regions.machines import Architecture
 
 
@@ -25,13 +23,7 @@ def atlas() -> tuple[SearchResult, ...]:
     >>> best[Architecture((1, 2, 2), "sdbm")].count
     10
     """
-    entries = []
-    text = resources.files(__package__).joinpath("atlas.json").read_text("utf-8")
-    for entry in json.loads(text)["entries"]:
-        machine = from_json(json.dumps(entry["machine"]))
-        shape = Architecture(machine.layers, entry["kind"])
-        entries.append(SearchResult(shape, machine, entry["count"], upper_bound(shape)))
-    return tuple(entries)
+    return tuple(SearchResult(*entry, upper_bound(entry[0])) for entry in stored_machines())
 
 
 def best_known(architecture: Architecture, **options: Any) -> SearchResult | None:

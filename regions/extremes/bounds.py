@@ -1,9 +1,9 @@
 """Upper bounds on the regions of every machine of an architecture. proofs/lean proves each."""
 
 from collections import Counter
-from collections.abc import Iterator
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from fractions import Fraction
 from itertools import product
 from math import comb, prod
 from typing import Any
@@ -12,13 +12,13 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import structural_rank
 
-from softdeep.files import Array, TooLargeError
+from softdeep.files import Array
 from softdeep.regions import machines
-from softdeep.regions.arrays import layer_slices
 from softdeep.regions.counting import most_chambers
-from softdeep.regions.machines import Architecture, Machine
+from softdeep.regions.extremes.colouring import colourings
+from softdeep.regions.extremes.graph import LinkGraph
+from softdeep.regions.machines import Architecture
 
-MAX_GRAPH_UNITS = 10_000
 # The chain bound has a term for each way to say how many units are on in every layer.
 _MAX_LEVELS = 100_000
 _NO_LINKS = "no visible links"
@@ -30,66 +30,9 @@ LEAN_THEOREMS = {
     "distinct slopes": "distinct_slopes",
     "layer lemma": "layer_lemma",
     "chain lemma": "chain_lemma",
+    "lifted layer lemma": "repeated_layer_lemma",
+    "repeated layer lemma": "repeated_layer_lemma",
 }
-
-
-@dataclass(frozen=True)
-class LinkGraph:
-    """The symmetric matrix of allowed links, over the visible units and then the hidden ones."""
-
-    architecture: Architecture
-    linked: Array
-
-    @classmethod
-    def of(cls, architecture: Architecture) -> "LinkGraph":
-        """Return the links that `architecture` allows."""
-        size, spans = sum(architecture.layers), layer_slices(architecture.layers)
-        if size > MAX_GRAPH_UNITS:
-            raise TooLargeError(
-                f"bounds and searches take up to {MAX_GRAPH_UNITS:,} units, got {size:,}"
-            )
-        linked = np.zeros((size, size), dtype=bool)
-        for (k, l), mask in architecture.masks.items():
-            linked[spans[k], spans[l]], linked[spans[l], spans[k]] = mask, mask.T
-        return cls(architecture, linked)
-
-    @property
-    def n_visible(self) -> int:
-        """The size of layer 0."""
-        return self.architecture.layers[0]
-
-    @property
-    def n_hidden(self) -> int:
-        """The number of other units."""
-        return len(self.linked) - self.n_visible
-
-    @cached_property
-    def layer(self) -> Array:
-        """Each unit's layer."""
-        return np.repeat(np.arange(len(self.architecture.layers)), self.architecture.layers)
-
-    @cached_property
-    def sloped(self) -> Array:
-        """Whether each unit is linked to a visible one, and so can change a piece's slope."""
-        return np.asarray(self.linked[:, : self.n_visible].any(axis=1))
-
-    def machine(self, weights: Array, biases: Array) -> Machine:
-        """Return the machine with the allowed entries of a matrix's lower triangle."""
-        layers = self.architecture.layers
-        spans = layer_slices(layers)
-        blocks = {
-            (k, l): np.where(mask, weights[spans[k], spans[l]], 0)
-            for (k, l), mask in self.architecture.masks.items()
-        }
-        return Machine(layers, blocks, [biases[span] for span in spans])
-
-    def arrays(self, machine: Machine) -> tuple[Array, Array]:
-        """Return the lower triangle of a machine's weights, and its biases."""
-        spans = layer_slices(machine.layers)
-        weights = np.zeros(self.linked.shape, machine.biases[0].dtype)
-        for (k, l), block in machine.weights.items():
-            weights[spans[k], spans[l]] = block
-        return weights, np.concatenate(machine.biases)
 
 
 class UpperBound(int):
@@ -113,6 +56,33 @@ def is_proved(bound: UpperBound) -> bool:
 
 
 @dataclass(frozen=True)
+class Layer:
+    """Mutually unlinked `units` with visible links, and their neighbours that have none.
+
+    The first `n_lifted` of those `shifting` units are counted as if they were visible.
+    """
+
+    units: Array
+    shifting: Array
+    n_lifted: int = 0
+
+    @property
+    def sizes(self) -> tuple[int, int]:
+        """The numbers of units and of shifting units."""
+        return len(self.units), len(self.shifting)
+
+    def patterns(self, dimension: int) -> tuple[int, int]:
+        """Return how many patterns all states of the other layers share, and how many each adds."""
+        n_shifting = len(self.shifting) - self.n_lifted
+        return _shifted_arrangements(len(self.units), dimension + self.n_lifted, n_shifting)
+
+    def crowding(self, dimension: int) -> Fraction:
+        """Return the part of the patterns that are not shared which can occur together."""
+        shared, others = self.patterns(dimension)
+        return Fraction(others, (1 << len(self.units)) - shared)
+
+
+@dataclass(frozen=True)
 class PartBound:
     """A bound for one connected part, with the units that its lemma speaks of.
 
@@ -121,21 +91,21 @@ class PartBound:
     sloped
         The part's hidden units with a visible link, numbered as in `LinkGraph`.
     layers
-        Sets of mutually unlinked units among those, each with the units that shift its thresholds.
-        Theorem 5 and the layer lemma have one set, and a bound of 2ⁿ has none.
+        Sets among those, in the order in which the lemma takes them. A bound of 2ⁿ has none.
     """
 
     value: int
     source: str
     sloped: Array
-    layers: tuple[tuple[Array, Array], ...] = ()
+    layers: tuple[Layer, ...] = ()
 
 
 def upper_bound(architecture: Architecture) -> UpperBound:
     """Return the least known bound on the regions of any machine of this architecture.
 
-    It holds on Rⁿ, and so on every box and slice, and for the strict count on the cube. It need not
-    be attained: `search` gives the bound from below.
+    It holds on Rⁿ, and so on every box and slice, and for the strict count on the cube. It depends
+    on the links, and not on the layers that the units are in. It need not be attained: `search`
+    gives the bound from below.
 
     Parameters
     ----------
@@ -196,19 +166,37 @@ def _bounds(graph: LinkGraph, units: Array) -> Iterator[PartBound]:
     kind = graph.architecture.kind if graph.linked[np.ix_(hidden, hidden)].any() else "rbm"
     for bound in _printed(kind, dimension, len(sloped), len(hidden)):
         is_arrangement = bound.source == "Theorem 5"
-        yield PartBound(int(bound), bound.source, sloped, ((sloped, sloped[:0]),) * is_arrangement)
+        yield PartBound(
+            int(bound), bound.source, sloped, (Layer(sloped, sloped[:0]),) * is_arrangement
+        )
     yield PartBound(1 << len(sloped), "distinct slopes", sloped)
-    among = graph.linked[np.ix_(sloped, sloped)]
-    by_layer = [sloped[graph.layer[sloped] == k] for k in np.unique(graph.layer[sloped])]
-    largest = sloped[np.concatenate([apart for apart, _ in machines.split_unconnected(among)])]
-    sets = tuple((apart, _shifting_units(graph, apart)) for apart in [*by_layer, largest])
-    for apart, shifting in sets:
-        value = _shifted_arrangements(len(apart), dimension, len(shifting))
-        value <<= len(sloped) - len(apart)
-        yield PartBound(value, "layer lemma", sloped, ((apart, shifting),))
-    if dimension == 1 and prod(len(layer) + 1 for layer in by_layer) <= _MAX_LEVELS:
-        value = _chains(list(map(len, by_layer)), [len(shifting) for _, shifting in sets[:-1]])
-        yield PartBound(value, "chain lemma", sloped, sets[:-1])
+    if dimension >= len(sloped):
+        return
+    layerings = _layerings(graph, units, sloped)
+    alone = {layer.sizes: layer for layers in layerings for layer in layers}.values()
+    yield from (_layer_bound("layer lemma", sloped, dimension, [layer]) for layer in alone)
+    for layers in layerings:
+        sizes, shifting = zip(*(layer.sizes for layer in layers), strict=True)
+        if dimension == 1 and prod(size + 1 for size in sizes) <= _MAX_LEVELS:
+            yield PartBound(_chains(sizes, shifting), "chain lemma", sloped, layers)
+    lifted = {layer.sizes: _best_lift(*layer.sizes, dimension) for layer in alone}
+    for layer in alone:
+        own = replace(layer, n_lifted=lifted[layer.sizes])
+        yield _layer_bound("lifted layer lemma", sloped, dimension, [own])
+    for layers in layerings:
+        useful = [replace(layer, n_lifted=lifted[layer.sizes]) for layer in layers]
+        useful = [layer for layer in useful if sum(layer.patterns(dimension)) < 1 << layer.sizes[0]]
+        useful.sort(key=lambda layer: layer.crowding(dimension))
+        yield _layer_bound("repeated layer lemma", sloped, dimension, useful)
+
+
+def _layerings(graph: LinkGraph, part: Array, sloped: Array) -> list[tuple[Layer, ...]]:
+    """Return the ways to split `sloped` into layers that differ in their sizes."""
+    found = (
+        tuple(Layer(units, _shifting_units(graph, units)) for units in sets)
+        for sets in colourings(graph, part, sloped)
+    )
+    return list({tuple(sorted(layer.sizes for layer in way)): way for way in found}.values())
 
 
 def _shifting_units(graph: LinkGraph, units: Array) -> Array:
@@ -216,16 +204,35 @@ def _shifting_units(graph: LinkGraph, units: Array) -> Array:
     return np.flatnonzero(graph.linked[units].any(axis=0) & ~graph.sloped & (graph.layer > 0))
 
 
-def _shifted_arrangements(n_units: int, dimension: int, n_shifting: int) -> int:
-    """Count the sign patterns of 2^n_shifting arrangements that differ only in their offsets.
+def _layer_bound(source: str, sloped: Array, dimension: int, layers: list[Layer]) -> PartBound:
+    """A layer has a shared pattern, and the later layers bound the rest, or one of few others."""
+    value = states = 1 << len(sloped) - sum(len(layer.units) for layer in layers)
+    for layer in reversed(layers):
+        shared, others = layer.patterns(dimension)
+        value, states = shared * value + others * states, states << len(layer.units)
+    return PartBound(value, source, sloped, tuple(layers))
 
-    They share their unbounded chambers, so only the bounded ones multiply.
+
+def _shifted_arrangements(n_units: int, dimension: int, n_shifting: int) -> tuple[int, int]:
+    """Count the unbounded chambers that 2^n_shifting arrangements share, and their bounded ones.
+
+    The arrangements differ only in their offsets.
     """
     bounded = comb(n_units - 1, dimension)
-    return most_chambers(n_units, dimension) - bounded + (bounded << n_shifting)
+    return most_chambers(n_units, dimension) - bounded, bounded << n_shifting
 
 
-def _chains(sizes: list[int], shifting: list[int]) -> int:
+def _best_lift(n_units: int, n_shifting: int, dimension: int) -> int:
+    """Return how many shifting units are best counted as further dimensions."""
+    totals, added, bounded = [], 0, comb(n_units - 1, dimension)
+    for n_lifted in range(n_shifting + 1):
+        totals.append(added + (bounded << n_shifting - n_lifted))
+        added += 2 * bounded
+        bounded = bounded * (n_units - 1 - dimension - n_lifted) // (dimension + n_lifted + 1)
+    return totals.index(min(totals))
+
+
+def _chains(sizes: Sequence[int], shifting: Sequence[int]) -> int:
     """Sum, over the numbers of units on in each layer, the most states that can win there.
 
     With one visible direction and the rest fixed, a layer's units switch on one by one, so only one

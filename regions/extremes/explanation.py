@@ -9,7 +9,8 @@ from softdeep.files import Array, InputError, shown
 from softdeep.regions import counting
 from softdeep.regions.counting import Chart, Pieces, Points, Problem, RegionCount
 from softdeep.regions.display import Tabulated
-from softdeep.regions.extremes.bounds import MAX_GRAPH_UNITS, printed_bound, upper_bound
+from softdeep.regions.extremes.bounds import printed_bound, upper_bound
+from softdeep.regions.extremes.graph import MAX_GRAPH_UNITS
 from softdeep.regions.machines import Architecture, Machine, Quadratic
 
 # Up to these sizes, every state and every region is looked at.

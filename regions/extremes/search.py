@@ -1,75 +1,116 @@
 """`search`: look for the machine of an architecture with the most regions."""
 
 import time
-from collections.abc import Callable, Generator
-from contextlib import closing
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
-from itertools import islice
 from math import inf
+from weakref import WeakValueDictionary
 
 import numpy as np
 
 from softdeep import files
 from softdeep.files import Array, InputError, Seed, TooLargeError, shown
-from softdeep.regions.arrays import exactly, to_integers
 from softdeep.regions.budget import Budget, checked_seconds
 from softdeep.regions.counting import RegionCount, count_regions
 from softdeep.regions.display import Tabulated
-from softdeep.regions.extremes.bounds import LinkGraph, UpperBound, upper_bound
+from softdeep.regions.extremes import fitting
+from softdeep.regions.extremes.bounds import UpperBound, upper_bound
+from softdeep.regions.extremes.composition import Composer, Recipe
 from softdeep.regions.extremes.fitting import Scores
+from softdeep.regions.extremes.graph import LinkGraph
 from softdeep.regions.extremes.starts import constructions
 from softdeep.regions.extremes.walk import to_draft, to_machine, walk
 from softdeep.regions.machines import Architecture, Machine, check_architecture, check_machine
 
 # These are counted to the end even after time is up, so that a stopped search keeps what it found.
 _QUICK_UNITS = 12
-# The walk scores every state at every winner's point, which is a table of up to so many entries.
-MAX_WALKED_ENTRIES = 1 << 22
 # The constructions have weights of about this many bits, and are counted state by state.
 MAX_SEARCHED_UNITS = 200
-_STEPS_IN_A_PART = 300
-# A construction with so many regions is a better start than a random machine.
-_FAR_FROM_RANDOM = 40
-_UNITS_IN_A_PART = 9
+# A composition that promises more is not built.
+MAX_COMPOSED_REGIONS = 1 << 17
+# A step scores several rivals of every winner at every winner's point.
+MAX_WALKED_REGIONS = 600
+_SHARE_OF_PARTS = 0.7
+_found: WeakValueDictionary[int, Machine] = WeakValueDictionary()
 
 
-class Incumbent:
-    """The best machine that has been counted exactly, and the time that is left to beat it."""
+class _Effort:
+    """The steps and the time that are left, for all the walks of one search."""
 
     def __init__(
-        self, graph: LinkGraph, bound: int, seconds: float | None, stop: Callable[[], bool] | None
+        self, steps: int | None, seconds: float | None, stop: Callable[[], bool] | None
     ) -> None:
-        self.graph, self.machine, self.count = graph, Machine(graph.architecture.layers), 1
-        self.bound, self._seconds, self._began = bound, seconds, time.monotonic()
-        self._budget = Budget(seconds, stop)
+        self._steps, self._seconds, self._began = steps, seconds, time.monotonic()
+        self._budget, self._work = Budget(seconds, stop), 0.0
 
     def is_out_of_time(self) -> bool:
-        """Return whether time is up, or a stop was asked for."""
         return self._budget.spent
 
-    @property
-    def finished(self) -> bool:
-        """Whether there is no point in going on, or no time."""
-        return self.count >= self.bound or self.is_out_of_time()
+    def step(self, n_regions: int, n_hidden: int) -> None:
+        """Charge for a step. By default there are 3,000, and fewer of those that are slow."""
+        if self._steps is not None:
+            self._work += 1 / self._steps
+        elif self._seconds is None:
+            self._work += float(np.clip(n_regions**2 * n_hidden / 3e7, 1 / 3000, 1 / 20))
+        files.report_progress("searching", min(self.used, 0.99))
 
     @property
     def used(self) -> float:
-        """The share of the time limit that has passed."""
-        return (time.monotonic() - self._began) / self._seconds if self._seconds else 0
+        """The share of the steps or of the time that is gone, whichever is more."""
+        if self._steps == 0 or self.is_out_of_time():
+            return 1.0
+        return max(self._work + 1e-9, (time.monotonic() - self._began) / (self._seconds or inf))
+
+    def count(self, machine: Machine) -> RegionCount:
+        """Count a machine exactly, or refuse it."""
+        stop = None if machine.n_hidden <= _QUICK_UNITS else self.is_out_of_time
+        with files.watch_progress(lambda stage, fraction: None):
+            count = count_regions(machine, stop=stop)
+        if not count.exact:
+            raise TooLargeError("the machine was not counted in time")
+        return count
+
+
+class _Incumbent:
+    """The best machine that has been counted exactly."""
+
+    def __init__(self, graph: LinkGraph, effort: _Effort) -> None:
+        self.graph, self.effort, self.bound = graph, effort, upper_bound(graph.architecture)
+        self.machine, self.count = Machine(graph.architecture.layers), 1
 
     def offer(self, machine: Machine, *, keep_ties: bool = False) -> RegionCount | None:
         """Count a machine, and keep it if it is the best. Return None if it cannot be counted."""
-        stop = None if machine.n_hidden <= _QUICK_UNITS else self.is_out_of_time
         try:
-            with files.watch_progress(lambda stage, fraction: None):
-                count = count_regions(machine, stop=stop)
+            count = self.effort.count(machine)
         except TooLargeError:
-            return None
-        if not count.exact:
             return None
         if count.value + keep_ties > self.count:
             self.machine, self.count = machine, count.value
         return count
+
+    def improve(self, until: float, random: np.random.Generator) -> None:
+        """Walk from the best machine, to the bound or `until` that share of the effort is used."""
+        graph, effort = self.graph, self.effort
+        if self.count >= self.bound or effort.used >= until or not _is_walked(graph, self.count):
+            return
+        scores, counted = Scores.of(graph, effort.is_out_of_time), self.offer(self.machine)
+        best, seen = None, self.count
+        for draft in walk(scores, to_draft(scores, counted) if counted else None, random):
+            effort.step(len(draft), graph.n_hidden)
+            is_record, is_last = len(draft) > seen, effort.used >= until
+            if is_record:
+                best, seen = draft, len(draft)
+            # Rounding is slow, and so waits until a run of improvements has ended.
+            if best is not None and (is_last or not is_record):
+                self.offer(to_machine(scores, best))
+                best = None
+            if is_last or self.count >= self.bound:
+                return
+
+
+def _is_walked(graph: LinkGraph, n_regions: int) -> bool:
+    return graph.n_hidden <= fitting.MAX_UNITS and n_regions <= MAX_WALKED_REGIONS
 
 
 @dataclass(frozen=True)
@@ -80,18 +121,30 @@ class SearchResult(Tabulated):
     ----------
     count
         The machine's regions on Rⁿ, counted exactly.
+    uncounted
+        If a known construction beats `count` but was too large to count, or to count in time, the
+        regions that it is built to have. Otherwise None.
     """
 
     architecture: Architecture
     machine: Machine
     count: int
     upper_bound: UpperBound
+    uncounted: int | None = None
     _properties = ("optimal",)
+
+    def __post_init__(self) -> None:
+        _found[id(self.machine)] = self.machine
 
     @property
     def optimal(self) -> bool:
         """Whether the count meets the bound, so that no machine of the architecture has more."""
         return self.count == self.upper_bound
+
+
+def was_searched_for(machine: Machine) -> bool:
+    """Return whether this very machine is a search's or the atlas's, and so just the best found."""
+    return _found.get(id(machine)) is machine
 
 
 def search(
@@ -105,8 +158,9 @@ def search(
 ) -> SearchResult:
     """Look for the weights that give an architecture the most regions on Rⁿ.
 
-    The known constructions are counted first. Then a random walk tries to make one more state win
-    at each step. It ends early at `upper_bound`. Floats guide it, but every count is exact.
+    It first composes and grows known machines, the atlas's among them. Then a random walk tries to
+    make one more state win at each step, in the parts and in the whole. It ends early at
+    `upper_bound`. Floats guide it, but every count is exact.
 
     Parameters
     ----------
@@ -140,40 +194,22 @@ def search(
             f"a search takes up to {MAX_SEARCHED_UNITS} hidden units, got {n_hidden:,}; "
             "upper_bound takes more"
         )
-    graph, bound, random = (
-        LinkGraph.of(architecture),
-        upper_bound(architecture),
-        files.generator(rng),
-    )
-    is_small = bound << n_hidden <= MAX_WALKED_ENTRIES
-    if steps is not None:
-        steps = files.whole_number(steps, "steps")
-    elif time_limit is None:
-        steps = int(np.clip((1 << 24) // (bound << n_hidden), 60, 3000))
-    incumbent = Incumbent(graph, bound, checked_seconds(time_limit), stop)
+    graph, random = LinkGraph.of(architecture), files.generator(rng)
+    steps = None if steps is None else files.whole_number(steps, "steps")
+    best = _Incumbent(graph, _Effort(steps, checked_seconds(time_limit), stop))
     if start is not None:
         check_start(graph, start)
-    _begin(incumbent, start)
-    can_split = not is_small or (graph.n_visible > 1 and n_hidden > 7)
-    if can_split and not incumbent.finished and steps != 0:
-        incumbent.offer(_in_parts(incumbent, steps, random))
-    if not incumbent.finished:
-        with closing(
-            _walking(incumbent, start, random) if is_small else climb(incumbent, random)
-        ) as run:
-            for done, _ in enumerate(islice(run, steps), start=1):
-                if incumbent.finished:
-                    break
-                files.report_progress(
-                    "searching", min(max(done / (steps or inf), incumbent.used), 0.99)
-                )
+    _begin(best, start)
+    promised = 0 if best.count >= best.bound else _compose(best, random)
+    best.improve(1, random)
     files.report_progress("searching", 1.0)
-    if incumbent.count > bound:
-        raise AssertionError(f"{incumbent.count} regions exceed the bound {bound}")
-    return SearchResult(architecture, incumbent.machine, incumbent.count, bound)
+    if best.count > best.bound:
+        raise AssertionError(f"{best.count} regions exceed the bound {best.bound}")
+    uncounted = promised if promised > best.count else None
+    return SearchResult(architecture, best.machine, best.count, best.bound, uncounted)
 
 
-def _begin(incumbent: Incumbent, start: Machine | None) -> None:
+def _begin(incumbent: _Incumbent, start: Machine | None) -> None:
     if start is not None and incumbent.offer(start, keep_ties=True) is None:
         raise TooLargeError("start is too large to count exactly, or to count in time")
     for machine, promised in constructions(incumbent.graph):
@@ -201,82 +237,52 @@ def check_start(graph: LinkGraph, start: Machine) -> None:
             raise InputError(f"start has weights in block {pair} that the architecture forbids")
 
 
-def _in_parts(incumbent: Incumbent, steps: int | None, random: np.random.Generator) -> Machine:
-    def solve(part: Architecture) -> Machine:
-        with files.watch_progress(lambda stage, fraction: None):
-            return search(part, rng=random, steps=share, stop=is_due).machine
-
-    def is_due() -> bool:
-        return incumbent.used > 0.5 or incumbent.is_out_of_time()
-
-    share = _STEPS_IN_A_PART if steps is None else min(_STEPS_IN_A_PART, 5 * steps)
-    return from_parts(incumbent.graph, solve)
-
-
-def _walking(
-    incumbent: Incumbent, start: Machine | None, random: np.random.Generator
-) -> Generator[None, None, None]:
-    if start is None and incumbent.count >= _FAR_FROM_RANDOM:
-        start = incumbent.machine
-    scores, counted = (
-        Scores(incumbent.graph, incumbent.is_out_of_time),
-        start and incumbent.offer(start),
-    )
-    best, seen = None, incumbent.count
+def _compose(best: _Incumbent, random: np.random.Generator) -> int:
+    """Offer the best composition, with its parts improved. Return its promise if that fails."""
+    graph = best.graph
+    recipe = Composer(graph, best.effort.count).recipe(np.arange(len(graph.linked)))
+    if recipe.promised > MAX_COMPOSED_REGIONS:
+        return recipe.promised
     try:
-        for draft in walk(scores, to_draft(scores, counted) if counted else None, random):
-            if len(draft) > seen:
-                best, seen = draft, len(draft)
-            elif best is not None:
-                # Rounding is slow, and so waits until a run of improvements has ended.
-                incumbent.offer(to_machine(scores, best))
-                best, seen = None, incumbent.count
-            yield
-    finally:
-        if best is not None:
-            incumbent.offer(to_machine(scores, best))
+        # It is first built as it is, so that a search that is stopped has it.
+        if recipe.promised > best.count and not best.offer(graph.from_matrix(recipe.build())):
+            return recipe.promised
+    except TooLargeError:
+        return recipe.promised
+    if recipe.parts and best.count < best.bound and best.effort.used < 1:
+        with suppress(TooLargeError):
+            until = (
+                _SHARE_OF_PARTS + (1 - _SHARE_OF_PARTS) * (not _is_walked(graph, best.count)) / 2
+            )
+            best.offer(graph.from_matrix(_from_improved_parts(best, recipe, until, random)))
+    return 0
 
 
-def from_parts(graph: LinkGraph, solve: Callable[[Architecture], Machine]) -> Machine:
-    """Deal the hidden units into small parts with one visible unit each, and solve each alone.
+def _from_improved_parts(
+    whole: _Incumbent, recipe: Recipe, until: float, random: np.random.Generator
+) -> Array:
+    """Build a recipe, and walk from each of its parts before it is used, the smallest first."""
+    graph, effort = whole.graph, whole.effort
+    waiting = [part for part in recipe.all_parts() if _is_open(graph, part)]
 
-    The counts of parts on different visible units multiply, and the others add.
-    """
-    d = graph.n_visible
-    n_parts = min(graph.n_hidden, d * -(-graph.n_hidden // (d * _UNITS_IN_A_PART)))
-    weights, biases = np.zeros(graph.linked.shape, object), np.zeros(len(graph.linked), object)
-    solved: dict[Architecture, Machine] = {}
-    for part in range(n_parts):
-        units = np.append(part % d, np.arange(d + part, len(biases), n_parts))
-        architecture = _among(graph, units)
-        if architecture not in solved:
-            solved[architecture] = solve(architecture)
-        own_weights, own_biases = LinkGraph.of(architecture).arrays(solved[architecture])
-        # Equal parts on one visible unit would share their breakpoints.
-        shifted = own_biases * 101 + own_weights[:, 0] * (part // d)
-        weights[np.ix_(units, units)], biases[units] = own_weights * 101, shifted
-    return graph.machine(weights, biases)
+    def improved(part: Recipe) -> Array:
+        matrix = part.join(*map(improved, part.parts))
+        if not any(part is other for other in waiting):
+            return matrix
+        own = _Incumbent(graph.among(part.units), effort)
+        own.offer(own.graph.from_matrix(matrix[np.ix_(part.units, part.units)]))
+        own.improve(effort.used + (until - effort.used) / len(waiting), random)
+        waiting[:] = [other for other in waiting if other is not part]
+        return graph.placed(part.units, own.machine)
 
-
-def _among(graph: LinkGraph, units: Array) -> Architecture:
-    layers = [units[graph.layer[units] == k] for k in np.unique(graph.layer[units])]
-    masks = {
-        (k, l): graph.linked[np.ix_(layers[k], layers[l])]
-        for k in range(len(layers))
-        for l in range(k)
-    }
-    return Architecture(map(len, layers), masks)
+    return recipe.join(*map(improved, recipe.parts))
 
 
-def climb(incumbent: Incumbent, random: np.random.Generator) -> Generator[None, None, None]:
-    """Disturb the best machine's parameters, and keep whatever loses no region. Yield each step."""
-    graph = incumbent.graph
-    while True:
-        table, _ = to_integers(exactly(np.column_stack(graph.arrays(incumbent.machine))))
-        table = table * max(1, (1 << 30) // (abs(table).max() or 1))
-        sizes = np.maximum(abs(table), (abs(table).max() >> int(random.integers(4, 24))) + 1000)
-        noise = random.integers(-1000, 1001, table.shape) * (random.random(table.shape) < 0.3)
-        table = table + sizes * noise // (1000 << int(random.integers(12)))
-        if incumbent.offer(graph.machine(table[:, :-1], table[:, -1]), keep_ties=True) is None:
-            return
-        yield
+def _is_open(graph: LinkGraph, part: Recipe) -> bool:
+    """Return whether a part is worth a walk. The atlas's machines have had long ones."""
+    own = graph.among(part.units)
+    return (
+        bool(part.parts)
+        and _is_walked(own, part.promised)
+        and part.promised < upper_bound(own.architecture)
+    )

@@ -1,14 +1,29 @@
 """Machines of a given architecture that are known to have many regions."""
 
+import json
 import math
 from collections.abc import Iterator
+from functools import cache
+from importlib import resources
 
 import numpy as np
 
 from softdeep.files import Array
 from softdeep.regions.counting import most_chambers
-from softdeep.regions.extremes.bounds import LinkGraph
+from softdeep.regions.extremes.graph import LinkGraph
+from softdeep.regions.formats import from_json
 from softdeep.regions.machines import Architecture, Machine
+
+
+@cache
+def stored_machines() -> tuple[tuple[Architecture, Machine, int], ...]:
+    """Return the atlas's architectures, each with its machine and that machine's count."""
+    entries = []
+    text = resources.files(__package__).joinpath("atlas.json").read_text("utf-8")
+    for entry in json.loads(text)["entries"]:
+        machine = from_json(json.dumps(entry["machine"]))
+        entries.append((Architecture(machine.layers, entry["kind"]), machine, entry["count"]))
+    return tuple(entries)
 
 
 def constructions(graph: LinkGraph) -> Iterator[tuple[Machine, int]]:
@@ -22,7 +37,7 @@ def constructions(graph: LinkGraph) -> Iterator[tuple[Machine, int]]:
     if kind != "rbm":
         digits = (len(units) + 1 for hand in _digits(graph) for units in hand.values())
         yield _counting(graph), math.prod(digits)
-    yield _in_general_position(graph), most_chambers(int(graph.sloped.sum()), d)
+    yield in_general_position(graph), most_chambers(int(graph.sloped.sum()), d)
 
 
 def copying_dbm(layers: tuple[int, ...]) -> Machine:
@@ -101,7 +116,7 @@ def _digits(graph: LinkGraph) -> list[dict[int, list[int]]]:
     return hands
 
 
-def _in_general_position(graph: LinkGraph) -> Machine:
+def in_general_position(graph: LinkGraph) -> Machine:
     """Put the units with visible links on the moment curve, as Theorem 5's witness does."""
     weights, biases = _blank(graph)
     sloped, d = np.flatnonzero(graph.sloped), graph.n_visible

@@ -162,15 +162,18 @@ FAULTS = {
     "doubled pairs in the energy": (with_pairs_doubled_in_the_energy(), "lemma9 eq7"),
     "touching pieces counted": (with_count(touching_pieces_too), "thm5"),
     "duplicates kept": (with_count(duplicates_too), "prop4 prop6 thm5 thm7"),
-    "a region lost": (with_count(lambda m, true: true.value - 1), "thm7 small-maxima atlas"),
+    "a region lost": (with_count(lambda m, true: true.value - 1), "thm7 dbm-doubles atlas"),
     "ln 2 dropped": (with_free_energy(lambda m, v, f: f + m.n_hidden * math.log(2)), "spins thm2"),
     "F̂ for F": (with_free_energy(lambda m, v, f: regions.hard_min_free_energy(m, v)), "thm2"),
-    "a bound too low": (with_bound(lambda n: n - 1), "layer-lemma chain-lemma small-maxima"),
+    "a bound too low": (
+        with_bound(lambda n: n - 1),
+        "layer-lemma repeated-layers chain-lemma small-maxima",
+    ),
     "a bound too high": (with_bound(lambda n: 2 * n), "width small-maxima"),
     "a state filled twice": (with_shared_states_filled_twice(), "universal"),
     "a network's region lost": (with_network_count(-1), "relu-upper relu-lower relu-depth"),
     "a network's region gained": (with_network_count(1), "relu-upper relu-bypass"),
-    "a stale atlas": (with_a_stale_atlas(), "small-maxima open-maxima"),
+    "a stale atlas": (with_a_stale_atlas(), "repeated-layers open-maxima"),
 }
 
 
@@ -203,3 +206,11 @@ def test_the_typical_claim_fails_if_deep_machines_are_overcounted():
         ),
     ):
         assert not proofs.verify(replace(claim, checks=claim.checks[:1])).passed
+
+
+@pytest.mark.parametrize("fault", ["a region lost", "a stale atlas"])
+def test_an_atlas_that_falls_short_fails_the_small_maxima_without_refuting_them(fault):
+    claim = proofs.catalogue()["small-maxima"]
+    with FAULTS[fault][0]:
+        run = proofs.verify(replace(claim, checks=[c for c in claim.checks if c.kind != "formal"]))
+    assert (run.verdict, run.passed, run.evidence[0].passed) == ("open", False, False)

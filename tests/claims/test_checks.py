@@ -1,5 +1,7 @@
 """Verdicts follow the evidence, and each kind of check can fail."""
 
+import re
+
 import pytest
 from hypothesis import strategies as st
 
@@ -85,10 +87,47 @@ def test_a_certified_count_must_be_right():
     assert "is 8, and not 7" in run(Certified("", lambda: [(regions.gbm(3), 7)])).evidence[0].detail
 
 
-@pytest.mark.parametrize(("steps", "verdict"), [(0, "open"), (500, "holds")])
-def test_a_maximum_is_open_until_its_bounds_meet(steps, verdict):
-    shape = regions.Architecture((1, 2, 2))
-    assert run(Bracketed("", lambda: regions.search(shape, rng=0, steps=steps))).verdict == verdict
+def test_a_machine_with_too_few_regions_refutes_unless_a_search_gave_it():
+    assert run(Certified("", lambda: [(regions.gbm(3), 9)])).verdict == "refuted"
+    found = regions.search(regions.Architecture((1, 4, 4)), steps=0)
+    short = Certified("", lambda: [(found.machine, 54)])
+    result = run(short)
+    assert (result.verdict, result.passed) == ("open", False)
+    assert result.evidence[0].outcome == "not attained"
+    assert f"the search reached {found.count} of 54 regions" in result.caveat
+    assert proofs.verify(Claim(id="x", statement="", checks=[short], recorded="open")).passed
+    assert run(Certified("", lambda: [(found.machine, 40)])).verdict == "refuted"
+    assert (
+        run(Certified("", lambda: [(found.machine, 54), (regions.gbm(3), 7)])).verdict == "refuted"
+    )
+
+
+def at_most(most, layers=(1, 20, 1), **options):
+    machines = proofs.strategies.machines(regions.Architecture(layers, "dbm"))
+    return Sampled("", machines, lambda m: regions.count_regions(m).value <= most, **options)
+
+
+def test_sampling_that_stays_below_the_upper_bound_says_so():
+    result = proofs.verify(Claim(id="x", statement="", checks=[at_most(30)]), examples=20)
+    assert result.verdict == "holds"
+    assert re.fullmatch(r"sampling reached only [12]?\d of up to 40 regions", result.caveat)
+
+
+def test_sampling_that_reaches_the_bound_or_counts_nothing_has_no_caveat():
+    machines = proofs.strategies.machines("dbm")
+    for check in (at_most(2, (1, 1, 1)), Sampled("", machines, lambda m: m.exact)):
+        assert (run(check).verdict, run(check).caveat) == ("holds", "")
+
+
+def test_a_score_leads_to_the_constructions_of_a_wide_dbm():
+    check = at_most(39, score=lambda m: regions.count_regions(m).value)
+    assert run(check).verdict == "refuted"
+
+
+@pytest.mark.parametrize(("layers", "verdict"), [((1, 4, 4), "open"), ((1, 2, 2), "holds")])
+def test_a_maximum_is_open_until_its_bounds_meet(layers, verdict):
+    shape = regions.Architecture(layers)
+    assert run(Bracketed("", lambda: regions.search(shape, steps=0))).verdict == verdict
 
 
 @pytest.mark.parametrize(

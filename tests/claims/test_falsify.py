@@ -35,7 +35,8 @@ def test_finding_nothing_gives_the_number_tried_and_the_best_score():
     assert (found.refuted, found.tried, found.best_score, count(found.best)) == (False, 60, 10, 10)
 
 
-def test_a_shape_outside_the_atlas_is_searched_for_a_start():
+def test_a_shape_outside_the_atlas_is_searched_for_a_start(monkeypatch):
+    monkeypatch.setattr("softdeep.regions.extremes.composition.stored_machines", tuple)
     shape = Architecture((1, 2, 3))
     assert regions.search(shape, steps=0).count == 12
     assert (

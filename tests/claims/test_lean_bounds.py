@@ -36,19 +36,30 @@ def drawn(seed):
 SHAPES = [
     *map(drawn, range(50)),
     *(Architecture(layers) for layers in [(1, 2, 2, 2), (1, 2, 3, 2, 2), (2, 2, 2), (3,)]),
+    *(Architecture(layers) for layers in [(2, 3, 3), (2, 3, 5, 4)]),
+    *(Architecture(layers, "dbm") for layers in [(2, 5, 2), (2, 7, 4)]),
     Architecture((3, 5), {(1, 0): [[1, 1, 1], *[[1, 0, 0]] * 4]}),
 ]
 GRAPHS = [LinkGraph.of(shape) for shape in SHAPES]
 _random = np.random.default_rng(0)
 CHAINS = [_random.integers((1, 0), (4, 2), (n, 2)).tolist() for n in _random.integers(1, 6, 30)]
 CHAINS.append([[2, 0]] * 3)
-LAYERS = _random.integers((0, 1, 0, 0), (5, 9, 4, 4), (30, 4)).tolist()
+# The dimension, the other units, and for each layer its units, lifted units and shifting units.
+LAYERS = [
+    (d, m, _random.integers((1, 0, 0), (8, 3, 3), (n, 3)).tolist())
+    for d, m, n in _random.integers((0, 0, 1), (4, 3, 4), (30, 3)).tolist()
+]
 FORMULAS = [f"chainBound {list(map(tuple, layers))}" for layers in CHAINS]
-FORMULAS += [f"layerBound {d} {n} {m} {g}" for d, n, m, g in LAYERS]
+STAGE = "⟨.range {}, .range {}, .range {}⟩"
+FORMULAS += [
+    f"layerBound {d} (.range {m}) [{', '.join(STAGE.format(*sizes) for sizes in layers)}]"
+    for d, m, layers in LAYERS
+]
 LEAN_FAULTS = [
     ("mostAt", "states * 3 / 8", "states * 4 / 8"),
     ("mostAt", "2 ^ l.shifting", "1"),
-    ("layerBound", "2 ^ g * choose (n - 1) d", "2 ^ g * choose n d"),
+    ("layerBound", "choose (s.units.length - 1)", "choose s.units.length"),
+    ("layerBound", "u * layerBound d others later", "u * 2 ^ (Stage.all later others).length"),
 ]
 
 
@@ -71,7 +82,13 @@ def leans_bounds():
 
 def pythons_formulas():
     chains = [bounds._chains(*map(list, zip(*layers, strict=True))) for layers in CHAINS]
-    return chains + [bounds._shifted_arrangements(n, d, g) << m for d, n, m, g in LAYERS]
+    return chains + [layer_bound(*case) for case in LAYERS]
+
+
+def layer_bound(dimension, n_others, sizes):
+    layers = [bounds.Layer(np.arange(n), np.arange(k + g), k) for n, k, g in sizes]
+    sloped = np.arange(n_others + sum(n for n, _, _ in sizes))
+    return bounds._layer_bound("", sloped, dimension, layers).value
 
 
 def test_the_cases_use_every_source_and_each_is_a_theorem():

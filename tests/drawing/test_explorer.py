@@ -150,8 +150,8 @@ def test_an_edit_changes_the_count_and_undo_brings_it_back():
 
 
 def test_a_bound_is_called_one_and_says_whether_it_is_proved(monkeypatch):
-    monkeypatch.delitem(bounds.LEAN_THEOREMS, "layer lemma")
-    said = "Upper bound for any sDBM of these sizes: 56 (layer lemma; argued). The paper's is 64"
+    monkeypatch.delitem(bounds.LEAN_THEOREMS, "repeated layer lemma")
+    said = "any sDBM of these sizes: 50 (repeated layer lemma; argued). The paper's is 64"
     assert f"{said} (Proposition 4; proved)." in Page().settled().text("counts")
 
 

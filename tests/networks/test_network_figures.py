@@ -103,7 +103,7 @@ def test_the_comparison_keeps_to_its_limits_and_bounds():
         assert size == comparison._size(kind, row.widths, "parameters") <= 40
         assert row.count <= row.bound
     counts = [row[3] for row in comparison.table()[1] if row[0] == "9 hidden units"]
-    assert counts == ["10", "32", "512", "64", "512"]
+    assert counts == ["10", "38", "512", "64", "512"]
 
 
 def compositions(total):

@@ -29,20 +29,19 @@ abbrev Cover.Covers (c : Cover) (a : Architecture) (units : List Nat) : Prop :=
 inductive Part
   /-- All patterns: Proposition 4 and Theorem 7. -/
   | slopes (units : List Nat)
-  /-- The layer lemma. With no `others` and no `shifting` units, it is Theorem 5. -/
-  | layer (cover : Cover) (apart others shifting : List Nat)
+  /-- The repeated layer lemma. With one stage and no other unit, it is Theorem 5. -/
+  | layer (cover : Cover) (stages : List Stage) (others : List Nat)
   /-- The chain lemma. -/
   | chain (cover : Cover) (layers : List Layer)
 
 def Part.units : Part → List Nat
   | .slopes units => units
-  | .layer _ apart others _ => apart ++ others
+  | .layer _ stages others => Stage.all stages others
   | .chain _ layers => layers.flatMap Layer.units
 
 def Part.bound : Part → Nat
   | .slopes units => 2 ^ units.length
-  | .layer cover apart others shifting =>
-    layerBound cover.size apart.length others.length shifting.length
+  | .layer cover stages others => layerBound cover.size others stages
   | .chain _ layers => chainBound (layers.map Layer.sizes)
 
 /-- The hidden neighbours of `units` are all among `neighbours`. -/
@@ -52,8 +51,9 @@ def joinedOnly (a : Architecture) (units neighbours : List Nat) : Bool :=
 /-- Whether the hypotheses of the part's lemma hold in `a`. -/
 def Part.applies (a : Architecture) : Part → Bool
   | .slopes _ => true
-  | .layer cover apart others shifting =>
-    apart.Nodup && cover.Covers a apart && joinedOnly a apart (others ++ shifting)
+  | .layer cover stages others => stages.all fun s =>
+    s.units.Nodup && s.units ≠ [] && cover.Covers a s.units
+      && joinedOnly a s.units (s.neighbours (Stage.all stages others))
   | .chain cover layers =>
     let all := layers.flatMap Layer.units
     cover.size = 1 && cover.Covers a all && layers.all fun l => joinedOnly a l.units (l.neighbours all)
@@ -105,7 +105,9 @@ theorem Upper.patterns_part {m : Machine K} {a : Architecture} (fits : m.Fits a)
   cases part <;>
     simp only [Part.applies, joinedOnly, Bool.and_eq_true, decide_eq_true_eq, List.all_eq_true] at applies
   · exact Patterns.all _ _
-  · exact patterns_layer applies.1.1 (rank_of_cover fits applies.1.2) (neighbours_of_fits fits applies.2)
+  · refine patterns_layer fun s mem => ?_
+    obtain ⟨⟨⟨nodup, some⟩, covers⟩, near⟩ := applies s mem
+    exact ⟨nodup, some, rank_of_cover fits covers, neighbours_of_fits fits near⟩
   · exact patterns_layers (applies.1.1 ▸ rank_of_cover fits applies.1.2)
       fun l mem => neighbours_of_fits fits (applies.2 l mem)
 
@@ -124,6 +126,6 @@ theorem atMost_of_parts {a : Architecture} {D : Domain K} {n : Nat} (parts : Lis
       fun _ => List.mem_append.mp
 
 example : (dbm 3 [5, 1]).AtMost (space Rat) 30 :=
-  atMost_of_parts [.layer ⟨[0, 1, 2], []⟩ [0, 1, 2, 3, 4] [] [5]] (by decide +kernel)
+  atMost_of_parts [.layer ⟨[0, 1, 2], []⟩ [⟨[0, 1, 2, 3, 4], [], [5]⟩] []] (by decide +kernel)
 
 end SoftDeep

@@ -238,26 +238,29 @@ theorem exists_central {V : (Nat → K) → Prop}
       have : has true g := both g x hx.1 hx.2 (fun i hi => shrunk agree i hi ▸ sides i hi) _
       simpa [set, this] using agree u (by simp)
 
-/-- Arrangements with the same normals, and one offset vector for each member of `shifts`. -/
-theorem patterns_shifted {α} (a : Nat → Nat → K) (b : α → Nat → K) (shifts : List α)
-    (nodup : us.Nodup) : Patterns (fun h => ∃ t ∈ shifts, Cut d a (b t) us h) us
-      (chambers us.length d - choose (us.length - 1) d + shifts.length * choose (us.length - 1) d) := by
-  obtain ⟨members, cuts, all⟩ := exists_members (fun h => ∃ t ∈ shifts, Cut d a (b t) us h) us
-  let P (γ : K) (a : Nat → Nat → K) := ∀ h ∈ members, ∃ t ∈ shifts, ∃ w,
+/-- Arrangements with the same normals, and one offset vector for each member of `shifts`. Beyond some
+patterns that they share, each has few. -/
+theorem exists_shared {α} (a : Nat → Nat → K) (b : α → Nat → K) (shifts : List α)
+    (nodup : us.Nodup) (some : us ≠ []) : ∃ Shared : State → Prop,
+      Patterns Shared us (chambers us.length d - choose (us.length - 1) d)
+      ∧ ∀ t ∈ shifts, Patterns (fun h => Cut d a (b t) us h ∧ ¬ Shared h) us (choose (us.length - 1) d) := by
+  obtain ⟨members, spec⟩ := axiomOfChoice fun t => exists_members (Cut d a (b t) us) us
+  let P (γ : K) (a : Nat → Nat → K) := ∀ t ∈ shifts, ∀ h ∈ members t, ∃ w,
     ∀ i ∈ us, Side (h i) (dot d (a i) w + b t i + γ * -1)
   -- Lower the offsets a little, so that no input is zero.
-  obtain ⟨γ, _, strict⟩ : ∃ γ, 0 < γ ∧ P γ a := Small.exists <| Small.all fun h mem => by
-    obtain ⟨t, ht, w, signs⟩ := cuts h mem
-    refine (Small.all fun i hi => ?_).mono fun _ _ sides => ⟨t, ht, w, sides⟩
+  obtain ⟨γ, _, strict⟩ : ∃ γ, 0 < γ ∧ P γ a :=
+      Small.exists <| Small.all fun t _ => Small.all fun h mem => by
+    obtain ⟨w, signs⟩ := (spec t).1 h mem
+    refine (Small.all fun i hi => ?_).mono fun _ _ sides => ⟨w, sides⟩
     have sign := signs i hi
     cases e : h i <;> simp only [e, Bool.false_eq_true, false_iff, true_iff] at sign
     · exact .of_pos fun ε pos => show _ < 0 by grind only
     · exact Side.small (bit := true) sign _
   obtain ⟨a, strict, free⟩ := exists_general (d := d) (P := P γ) strict (nodup := nodup)
-    fun a e holds => Small.all fun h mem => by
-      obtain ⟨t, ht, w, sides⟩ := holds h mem
+    fun a e holds => Small.all fun t ht => Small.all fun h mem => by
+      obtain ⟨w, sides⟩ := holds t ht h mem
       refine (Small.all fun i hi => (sides i hi).small (dot d (e i) w)).mono
-        fun ε _ sides => ⟨t, ht, w, fun i hi => cast (congrArg _ ?_) (sides i hi)⟩
+        fun ε _ sides => ⟨w, fun i hi => cast (congrArg _ ?_) (sides i hi)⟩
       rw [dot_add_left]; grind only
   obtain ⟨far, len, signs, differ⟩ := exists_central (fun x y c ⟨v, hv⟩ ⟨w, hw⟩ =>
     ⟨fun k => v k + c * w k, fun i => by simp only [dot_add_right, hv, hw]⟩) free nodup
@@ -269,24 +272,19 @@ theorem patterns_shifted {α} (a : Nat → Nat → K) (b : α → Nat → K) (sh
       ((sides i hi).mul (Field.IsOrdered.inv_pos_iff.mpr pos)))⟩
     have : ε ≠ 0 := by grind only
     rw [dot_mul_right, value]; grind only
-  have room (c : Nat → K) := (patterns_cut a c nodup).remove far (shared c) differ
-  have total := Patterns.union (S := fun h => ∃ g ∈ far, Agree us g h) ⟨far, Nat.le_refl _, fun _ => id⟩
-    (Patterns.times shifts fun t _ => (room fun i => b t i + γ * -1).2) (R := (· ∈ members))
-    fun h mem => Classical.or_iff_not_imp_left.mpr fun near => by
-      obtain ⟨t, ht, w, sides⟩ := strict h mem
-      exact ⟨t, ht, ⟨w, fun i hi => sign (Semiring.add_assoc (α := K) .. ▸ sides i hi)⟩,
-        fun g hg agree => near ⟨g, hg, agree⟩⟩
-  cases shifts with
-  | nil => exact .none (by simp)
-  | cons t shifts =>
-    obtain ⟨l, short, covers⟩ := total
-    refine ⟨l, Nat.le_trans short ?_, fun h cut => ?_⟩
-    · rw [len, List.length_cons]
-      cases us.length with
-      | zero => simp [central, Nat.succ_mul]; omega
-      | succ n => rw [← central_add_choose]; simp
-    · obtain ⟨g, mem, agree⟩ := all h cut
-      obtain ⟨f, mem, same⟩ := covers g mem
-      exact ⟨f, mem, fun i hi => (same i hi).trans (agree i hi)⟩
+  have total : far.length + choose (us.length - 1) d = chambers us.length d := by
+    cases us with
+    | nil => contradiction
+    | cons u us => exact len ▸ central_add_choose _ _
+  refine ⟨fun h => ∃ g ∈ far, Agree us g h, ⟨far, by omega, fun _ => id⟩, fun t ht => ?_⟩
+  obtain ⟨l, short, covers⟩ :=
+    ((patterns_cut a (fun i => b t i + γ * -1) nodup).remove far (shared _) differ).2
+  refine ⟨l, by omega, fun h ⟨cut, rare⟩ => ?_⟩
+  obtain ⟨g, mem, agree⟩ := (spec t).2 h cut
+  obtain ⟨w, sides⟩ := strict t ht g mem
+  obtain ⟨f, mem, same⟩ := covers g
+    ⟨⟨w, fun i hi => sign (Semiring.add_assoc (α := K) .. ▸ sides i hi)⟩,
+      fun f hf like => rare ⟨f, hf, fun i hi => (like i hi).trans (agree i hi)⟩⟩
+  exact ⟨f, mem, fun i hi => (same i hi).trans (agree i hi)⟩
 
 end SoftDeep.Upper
