@@ -36,7 +36,8 @@ def read_octave(file: BinaryIO, limit: SizeLimit) -> Arrays:
     arrays = Arrays(is_matlab=True)
     for variable in re.split(r"^# name: ", read_text(file), flags=re.MULTILINE)[1:]:
         limit.take(0)
-        name, _, text = variable.partition("\n")
+        line, _, text = variable.partition("\n")
+        name = line.strip()
         fields, at = {}, 0
         while field := _FIELD.match(text, at):
             fields[field[1]], at = field[2].strip(), field.end()

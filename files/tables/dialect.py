@@ -138,10 +138,13 @@ def _is_mostly_numbers(text: str) -> bool:
 def _separator(data: list[NumberedLine], options: TableOptions) -> str:
     # A title such as "Table 1; run 2" is outvoted by the lines that have no words.
     texts = [text[:_SAMPLE] for _, text in data]
-    texts = [text for text in texts if not re.search(r"[^\W\d_]{3}", text)] or texts
+    wordless = [text for text in texts if not re.search(r"[^\W\d_]{3}", text)]
+    texts = wordless or texts
     bare = [re.sub(r'"[^"]*"', "0", text).strip() for text in texts]
     joined = re.sub(r",[ \t]+", ", ", re.sub(r"\t+,(?=\s)", ",", "\n".join(bare)))
-    mark = next((mark for mark in ";|\t," if mark in joined), " ")
+    # Where every row has a label, a mark that only some rows have belongs to their labels.
+    shared = [] if wordless else [m for m in ";|\t," if all(m in row for row in joined.split("\n"))]
+    mark = next((mark for mark in shared or ";|\t," if mark in joined), " ")
     if mark != ",":
         return mark
     if options.decimal == "comma":

@@ -64,7 +64,8 @@ def read_model(path: PathLike, naming: Naming, table: Mapping[str, Any]) -> tupl
     """Return the model in a file, and notes; `table` has the options for a lone matrix."""
     is_named = naming != Naming(spins=naming.spins)
     with files.reading(path) as opened:
-        file = files.rewindable(opened)
+        if not files.first_bytes(file := files.rewindable(opened)):
+            raise InputError("this file is empty")
         arrays = files.read_arrays(file, max_exact=_MAX_NUMBERS, json=is_named)
         is_lone = is_named and naming.weights is None and naming.biases is None
         if is_lone and naming.negative_slope is None and (arrays is None or table):

@@ -122,7 +122,8 @@ def _applied(module: Any, value: Affine, builder: NetworkBuilder, nn: Any, like:
 
 def is_state_dict(arrays: Mapping[str, Numbers]) -> bool:
     """Return whether arrays are named as the parameters of two or more of PyTorch's layers."""
-    return sum(name.endswith(".weight") for name in arrays) > 1
+    names = [*arrays, *getattr(arrays, "skipped", ())]
+    return sum(name.endswith(".weight") for name in names) > 1
 
 
 def from_state_dict(

@@ -407,3 +407,24 @@ def test_layers_under_other_names_lead_to_a_network(run):
     assert "add --negative-slope 0" in run("count t.npz", 2)[1]
     line = "convert t.npz o.json --weights W1,W2 --biases b1,b2"
     assert run(f"{line} {first_advice(run(line, 2)[1])}")[0]["layers"] == [2, 5, 1]
+
+
+@pytest.mark.parametrize("label", ["cat;dog", "cat\tdog", "cat|dog"])
+def test_a_mark_in_one_label_is_no_separator(label):
+    Path("t").write_text(f"0,1,1,{label}\n1,0,1,bird\n")
+    assert learning.load_data("t", columns="1-3").train.tolist() == [[0, 1, 1], [1, 0, 1]]
+
+
+def test_spaces_after_octaves_names_are_no_part_of_them():
+    Path("t").write_text("# name: W \n# type: matrix \n# rows: 1 \n# columns: 2 \n 3 4 \n")
+    assert regions.read_table("t", array="W").rows.tolist() == [[3, 4]]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [("", "is empty"), ('{"0.weight": [[NaN]], "2.weight": [[1]]}', "'0.weight' is null, NaN")],
+)
+def test_a_failed_export_of_a_model_is_called_what_it_is(text, cause):
+    Path("t").write_text(text)
+    with pytest.raises(InputError, match=cause):
+        regions.load("t")
