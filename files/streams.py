@@ -5,6 +5,7 @@ import os
 import secrets
 import shutil
 import sys
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import chain
@@ -162,11 +163,15 @@ def writing(path: PathLike) -> Iterator[BinaryIO]:
 
 
 def make_folder(path: PathLike) -> Path:
-    """Create a folder for output, with its parents, unless it exists."""
+    """Create a folder for output, with its parents, unless it exists; refuse an unwritable one."""
     folder = as_path(path)
     try:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         reason = "a file has that name" if isinstance(error, FileExistsError) else error.strerror
         raise InputError(f"cannot create the folder {folder}: {reason}") from None
+    try:
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError as error:
+        raise InputError(f"cannot write in the folder {folder}: {error.strerror}") from None
     return folder

@@ -45,6 +45,8 @@ def write_report(
         A check that fails is shown on the page, and raises nothing.
     """
     page = files.make_folder(folder) / "index.html"
+    if page.is_dir():
+        raise files.InputError(f"cannot write {page}: it is a folder")
     results = verify_each(list(proofs.catalogue().values()), examples=examples, seed=seed)
     html = render(results, pictures(), examples=examples, seed=seed)
     with files.writing(page) as file:

@@ -5,7 +5,7 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from softdeep.files import InputError, make_folder, reading, report_progress
+from softdeep.files import InputError, reading, report_progress
 
 FOLDER_VARIABLE = "SOFTDEEP_DATA"
 
@@ -78,7 +78,7 @@ def _in_folder(name: str, file: str) -> Path:
 def _in_cache(name: str, file: str) -> Path:
     import pooch  # Slow to import, and needed only here.
 
-    source, folder = SOURCES[name], make_folder(pooch.os_cache("softdeep") / name)
+    source, folder = SOURCES[name], pooch.os_cache("softdeep") / name
     stage, logger = f"downloading {file}", pooch.get_logger()
     was_disabled, logger.disabled = logger.disabled, True
     report_progress(stage, 0)

@@ -6,6 +6,7 @@ import struct
 import tracemalloc
 import zipfile
 import zlib
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -93,3 +94,16 @@ def test_a_long_file_is_refused_unread(tmp_path):
         file.truncate(500_000_001)
     with pytest.raises(regions.TooLargeError, match="500,000,000 bytes"):
         regions.load(tmp_path / "long")
+
+
+def test_a_report_that_cannot_be_written_is_refused_before_its_work(tmp_path, capsys):
+    (tmp_path / "taken" / "index.html").mkdir(parents=True)
+    # Permissions do not stop root, who often runs the tests.
+    locked = mock.patch("tempfile.TemporaryFile", side_effect=PermissionError(13, "No permission"))
+    with mock.patch("softdeep.figures.report.page.verify_each") as work:
+        assert main(["report", "--out", str(tmp_path / "taken")]) == 2
+        assert "index.html: it is a folder" in capsys.readouterr().err
+        with locked:
+            assert main(["report", "--out", str(tmp_path)]) == 2
+        assert f"cannot write in the folder {tmp_path}: No permission" in capsys.readouterr().err
+    work.assert_not_called()
