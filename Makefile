@@ -1,5 +1,5 @@
 PYTHON ?= python3
-VENV ?= .venv
+VENV := .venv
 BIN := $(VENV)/bin
 
 # Each worker is a process with its own BLAS, so more threads would only get in each other's way.
