@@ -59,7 +59,7 @@ def test_a_count_that_is_too_large(capsys):
     with pytest.raises(TooLargeError, match=r"time_limit=.*estimate_regions.*domain=") as caught:
         regions.count_regions(machine, "cube")
     assert on_page(caught.value).endswith(
-        "2^26; count on a line or a plane with the Domain buttons"
+        "2^26; count on a slice, such as a segment or a plane, with the Domain buttons"
     )
     line = refusal(capsys, "count m.json --domain cube")
     assert re.search(r"2\^26; .*--time-limit.*'softdeep estimate'.*--domain$", line)
@@ -68,7 +68,7 @@ def test_a_count_that_is_too_large(capsys):
     error = perform(Task("t", "count", 0, 0, values)).error
     assert error.endswith(
         "2^26; set a time limit with the parameter time_limit to get proven bounds, "
-        "or count on a line or a plane with the parameter domain"
+        "or count on a slice, such as a segment or a plane, with the parameter domain"
     )
 
 
