@@ -55,10 +55,9 @@ class Bench:
                 continue
             before = self.canvas.shading.data
             action()
-            if self._events:
-                message = Protocol().create("PATCH-DOC", self._events)
-                assert message.content_json
-                self._events = []
+            for event in self._events:
+                assert Protocol().create("PATCH-DOC", [event]).content_json
+            self._events = []
             if self.canvas.shading.data is not before and self.canvas.shading.data["values"]:
                 times.append(time.perf_counter())
         return times

@@ -65,13 +65,18 @@ def in_server(store: Store) -> Explorer:
     """Return the explorer for the browser tab that is being opened."""
     document: Any = pn.state.curdoc
 
-    def in_one_message(action: Callable[[], None]) -> None:
-        with set_curdoc(document), pn.io.hold(document):
-            action()
+    def held(action: Callable[[], None]) -> None:
+        # Bokeh's hold, and not Panel's, whose queue can keep the last messages until the next ones.
+        document.hold("combine")
+        try:
+            with set_curdoc(document):
+                action()
+        finally:
+            document.unhold()
 
     def schedule(action: Callable[[], None]) -> None:
         with suppress(RuntimeError, AttributeError):  # The tab has been closed.
-            document.add_next_tick_callback(lambda: in_one_message(action))
+            document.add_next_tick_callback(lambda: held(action))
 
     mailbox = _Mailbox(asyncio.get_running_loop(), schedule)
     explorer = Explorer(store, mailbox.post)

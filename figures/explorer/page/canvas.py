@@ -203,7 +203,7 @@ class Canvas:
             self.plot.y_range.update(start=start, end=end)
 
     def flush(self) -> None:
-        """Send the data of what has been shown. This must be the last change in a message.
+        """Send the data of what has been shown. This must be the last change of a redraw.
 
         The browser takes data in over several steps, and fails if a later change of text or layout
         makes it paint in between.
