@@ -16,6 +16,7 @@ from softdeep.files import Array, Exact, InputError, TooLargeError, remedy, repo
 from softdeep.regions import Box, Points, Region, RegionCount, Segment, Triangle
 from softdeep.regions.arrays import binary_states, to_floats
 from softdeep.regions.counting import Domain
+from softdeep.regions.display import count_text
 from softdeep.regions.machines import Quadratic
 
 MAX_REGIONS = 20_000
@@ -189,7 +190,7 @@ def check_drawable(n_regions: int, most: int = MAX_REGIONS) -> None:
     """Refuse to draw more regions than `most`."""
     if n_regions > most:
         raise CrowdedError(
-            f"a plot shows up to {most:,} regions, and there are at least {shown(n_regions)}",
+            f"a plot shows up to {most:,} regions, and there are at least {count_text(n_regions)}",
             remedy("choose a smaller Box with {} or {}", ("domain", None), ("window", None)),
         )
 

@@ -1,116 +1,27 @@
 """The explorer without a browser: it gets a browser's messages, and its HTML and plots are read."""
 
-import base64
-import html
-import itertools
-import queue
 import re
 import threading
-import time
 from dataclasses import replace
 from fractions import Fraction
-from html.parser import HTMLParser
 
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from tabs import Page
 
 from softdeep import figures, learning, regions
-from softdeep.figures.explorer.page.layout import Explorer
 from softdeep.figures.explorer.work import cases, memory, searching, stages
 from softdeep.figures.explorer.work.edits import drawn, resized
-from softdeep.figures.explorer.work.exchange import read_upload
-from softdeep.figures.explorer.work.session import Store
 from softdeep.figures.explorer.work.slices import Slice
-from softdeep.figures.explorer.work.state import PageState
 from softdeep.figures.explorer.work.worker import Worker
 from softdeep.figures.plots.section import Section
 from softdeep.figures.plots.window import Window
-from softdeep.learning.data.loading import read_points
 from softdeep.regions import Box, InputError, Machine, TooLargeError
 from softdeep.regions.extremes import bounds
 
 from helpers import gaussian
-
-
-class Controls(HTMLParser):
-    """The attributes of each control, under its name or else its label."""
-
-    def __init__(self, text):
-        super().__init__()
-        self.found, self._button = {}, None
-        self.feed(text)
-
-    def handle_starttag(self, tag, attributes):
-        attributes = dict(attributes)
-        self._button = attributes if tag == "button" else None
-        if tag in ("input", "select") and attributes.get("type") != "range":
-            self.found[attributes["name"]] = attributes
-
-    def handle_data(self, text):
-        if self._button is not None:
-            self.found[text], self._button = self._button, None
-
-
-class Page:
-    """A tab whose page's thread is the test's."""
-
-    def __init__(self, machine=None, data=None, *, store=None, address=""):
-        self._posted, self._tokens, self.saved = queue.Queue(), itertools.count(), {}
-        self.store = store or Store(PageState.of(machine, data))
-        self.explorer = Explorer(self.store, self._posted.put)
-        self.explorer.actions._save = self.saved.__setitem__
-        self.session = self.explorer.session
-        self.send("address", address)
-
-    def send(self, action, value="", **more):
-        token = str(next(self._tokens))
-        self.explorer.receive({"action": action, "value": value, "token": token, **more})
-        return self.until(lambda: self.explorer.parts.get("answered") == token)
-
-    def until(self, condition):
-        deadline = time.monotonic() + 200
-        while not condition():
-            assert time.monotonic() < deadline
-            try:
-                self._posted.get(timeout=0.01)()
-            except queue.Empty:
-                continue
-        return self
-
-    def settled(self):
-        return self.until(lambda: self.session.wait(0) and self._posted.empty())
-
-    @property
-    def controls(self):
-        parts = (self.explorer.parts[name] for name in ("top", "machine", "picture"))
-        return Controls("".join(parts)).found
-
-    def text(self, part):
-        bare = html.unescape(re.sub("<[^>]*>", " ", self.explorer.parts[part]))
-        return " ".join(bare.split())
-
-    def click(self, label):
-        button = self.controls[label]
-        assert "aria-disabled" not in button, button["title"]
-        return self.send(button["data-action"], button["value"])
-
-    def type(self, name, text, **more):
-        return self.send(self.controls[name]["data-action"], text, field=name, **more)
-
-    def upload(self, action, name, content):
-        return self.send(action, base64.b64encode(content).decode(), name=name).settled()
-
-    def count(self):
-        return int(re.search(r": (\d+) region", self.settled().text("counts"))[1])
-
-    def drawn(self, source, place=0):
-        return self.explorer.canvases[place].sources[source].data
-
-    def figure(self):
-        self.settled().send("file_format", "csv").click("Figure").settled()
-        return [line.split(",") for line in self.saved["figure.csv"].decode().splitlines()]
 
 
 class SlowCounts:
@@ -153,6 +64,8 @@ def test_a_bound_is_called_one_and_says_whether_it_is_proved(monkeypatch):
     monkeypatch.delitem(bounds.LEAN_THEOREMS, "repeated layer lemma")
     said = "any sDBM of these sizes: 50 (repeated layer lemma; argued). The paper's is 64"
     assert f"{said} (Proposition 4; proved)." in Page().settled().text("counts")
+    # With one hidden layer an sDBM is an RBM, and the least bound is the paper's own.
+    assert Page().type("layers", "2, 5").settled().text("counts").count("proved") == 1
 
 
 def test_undo_and_redo_step_through_every_change_and_every_control_follows():
@@ -545,34 +458,6 @@ def test_only_the_latest_job_runs_and_is_shown():
     for action in posted:
         action()
     assert (ran, shown) == ([0, 3], [3])
-
-
-# Files
-
-
-def test_downloads_are_of_the_machine_that_is_shown(tmp_path):
-    page = Page(regions.bundle(2, 2, rescaled=True)).click("DBM").click("Box")
-    page.click("Machine").click("Certificate").settled()
-    for name, content in page.saved.items():
-        (tmp_path / name).write_bytes(content)
-    assert regions.load(tmp_path / "machine.json") == page.explorer.machine
-    assert regions.check_certificate(tmp_path / "certificate.json").count == page.count() == 4
-    drawn_states = {row[4] for row in page.figure() if row[2] == "regions"}
-    assert drawn_states == set(page.drawn("cells")["state"])
-
-
-@pytest.mark.parametrize("action", ["machine_file", "data_file"])
-def test_an_empty_file_gets_a_message(action):
-    assert "<b>.csv: the file is empty" in Page().upload(action, "<b>.csv", b"").text("top")
-
-
-def test_an_uploads_errors_name_the_upload():
-    assert read_upload("rows.csv", b"x;y\n0,5;1\n2;3\n", read_points)[0].tolist() == [
-        [0.5, 1],
-        [2, 3],
-    ]
-    with pytest.raises(InputError, match=r"^\.\./my machine\.json: "):
-        read_upload("../my machine.json", b"{", regions.load)
 
 
 def test_explore_works_outside_a_notebook():

@@ -30,6 +30,9 @@ PAINTED = """async () => {
 }"""
 DRAWN = """([name, size]) => Bokeh.documents.flatMap((one) => [...one.all_models])
   .some((model) => model.name == name && model.get_length() == size)"""
+# Only on a phone may the page be longer than the window.
+FITS = """(page) => page.scrollWidth <= innerWidth && (page.scrollHeight <= 700 || innerWidth < 500)
+  && page.querySelector(".plots").clientWidth > 350"""
 # A job in the background, as these tests may be, passes on that Ctrl-C is ignored.
 COMMAND = """
 import signal, sys
@@ -169,12 +172,25 @@ def test_load_edit_hover_zoom_download_and_drag(page, address, tmp_path):
 
     button(page, "Compare the three").click()
     expect(page.locator(".headline").nth(2)).to_contain_text("(exact)")
-    for width in (1366, 1024):
+    for width in (1366, 1024, 390):
         page.set_viewport_size({"width": width, "height": 700})
-        size = "document.documentElement.scroll"
-        page.wait_for_function(f"{size}Width <= {width} && {size}Height <= 700")
+        page.wait_for_function(FITS, arg=page.locator(".explorer").element_handle())
     button(page, "Compare the three").click()
     expect(page.locator(".headline")).to_have_count(1)
+
+
+def test_opened_networks_are_drawn_however_quickly_their_results_follow(page, address, tmp_path):
+    page.goto(address)
+    page.get_by_role("tab", name="File").click()
+    button(page, "Space").click()
+    # While a new plot is built the results queue up, and are then all sent at once.
+    for n_inputs, width, count in ((1, 4, 5), (2, 3, 7), (1, 2, 3), (2, 2, 4)):
+        network = regions.random_network((n_inputs, width, 1), rng=0)
+        regions.save(network, path := tmp_path / "network.json")
+        page.locator(".machine-file input").set_input_files(path)
+        counted(page, f"ReLU: {count} activation regions on the whole space (exact)")
+    button(page, "Show all").click()
+    page.wait_for_function(DRAWN, arg=["cells", 4])
 
 
 def test_undo_redo_reload_back_and_a_second_tab(page, address):

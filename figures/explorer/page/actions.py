@@ -207,11 +207,14 @@ class Actions:
         reading = {key: value for key, value in reading.items() if value}
         TableOptions(**reading)  # type: ignore[arg-type]
         self._form = replace(self.form, reading=reading)
-        if self._upload is not None:
+        if self._upload is None:
+            self._session.say("This applies to the data that you open next.")
+        else:
             self._read(*self._upload)
 
     def _read(self, name: str, content: bytes) -> None:
-        options: dict[str, Any] = {"width": self.state.weights.n_visible, **self.form.reading}
+        width = self.state.weights.n_visible
+        options: dict[str, Any] = {"width": width, **self.form.reading}
 
         def work(job: Job) -> None:
             job.begin("Reading")
@@ -221,7 +224,11 @@ class Actions:
                 raise InputError(worded(error, _as_control)) from None
             data = Data.read(name, read)
             job.send(lambda: self._session.commit(self.state.with_data(data)))
-            remarks = (worded(note, _as_control).partition(": ")[2] for note in read.notes)
+            remarks = [worded(note, _as_control).partition(": ")[2] for note in read.notes]
+            if (shape := read.rows.shape)[1] != width:
+                remarks.insert(0, f"it is unused, as a row has {shape[1]:,} numbers, not {width:,}")
+                if shape[0] == width and "examples_axis" not in options:
+                    remarks.insert(1, f"{_as_control(('examples_axis', 'last'))} transposes it")
             job.send(self._session.say, "; ".join([f"Opened {name}", *remarks]))
 
         self._session.run("data", work)

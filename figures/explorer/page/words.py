@@ -30,10 +30,12 @@ def bounds(headline: Headline, *, is_short: bool) -> str:
         headline.printed,
         headline.result.exact,
     )
-    scope = "" if is_short else f" for any {MODEL_NAMES[headline.kind]} of these sizes"
+    name = MODEL_NAMES[headline.kind].replace("ReLU", "ReLU network")
+    scope = "" if is_short else f" for any {name} of these sizes"
     text = f"Upper bound{scope} {headline.on}".rstrip() + f": {_sourced(best)}"
     text += ", reached here" * (count is not None and count.value == best)
-    return f"{text}. The paper's is {_sourced(printed)}." if best < printed else f"{text}."
+    is_ours = best < printed and not best.source.startswith(("Theorem", "Proposition"))
+    return f"{text}. The paper's is {_sourced(printed)}." if is_ours else f"{text}."
 
 
 def _sourced(bound: UpperBound) -> str:

@@ -155,7 +155,9 @@ class PageState:
             return self.opened(model, model.architecture.kind, name)
         has_skips = any(k > l + 1 for k, l in model.weights)
         state = replace(self, negative_slope=model.negative_slope)
-        return state.opened(parameters_of(model), NETWORKS[has_skips], name)
+        state = state.opened(parameters_of(model), NETWORKS[has_skips], name)
+        # With many inputs, a network's regions on the whole space are seldom within reach.
+        return state if state.slice is None else state.sliced(state.slice)
 
     def with_data(self, data: Data | None) -> "PageState":
         """Return the state with these rows, and a slice through the first of them."""
