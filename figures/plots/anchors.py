@@ -93,9 +93,12 @@ def draw_anchors(
     """
     shorter = min(ax.get_window_extent().size) * 72 / ax.figure.dpi
     side, ways = min(_IMAGE_SHARE * shorter, _IMAGE_POINTS), _BESIDE if beside else _OUTWARDS
+    font_size = min(rcParams["font.size"], max(shorter / 18, 5))
     if len(anchors) == 2:
         bottom, top = ax.get_ylim()
-        room = 0.14 if anchors[0][1] is None else 0.38
+        # In points. The layout may yet take a quarter of the height away.
+        needed = 6 + 1.2 * font_size + (0 if anchors[0][1] is None else side + 2.5)
+        room = needed / max(0.75 * shorter - needed, needed)
         places, ways = np.column_stack([places[:, 0], [top, top]]), _UPWARDS
         ax.set_ylim(bottom, top + room * (top - bottom))
     for (name, image), place, (across, up) in zip(anchors, places, ways, strict=False):
@@ -116,7 +119,7 @@ def draw_anchors(
         style: dict[str, Any] = {
             "horizontalalignment": ("right", "center", "left")[across + 1],
             "verticalalignment": "bottom" if up > 0 else "top",
-            "fontsize": min(rcParams["font.size"], max(shorter / 18, 5)),
+            "fontsize": font_size,
             "bbox": _BACKING,
             "zorder": 6,
         }

@@ -372,6 +372,14 @@ def test_a_cancelled_count_keeps_its_bounds_and_can_be_resumed(monkeypatch):
     assert "Resume" not in page.controls
 
 
+def test_an_envelope_that_comes_after_f_is_brought_into_the_picture(monkeypatch):
+    slow = SlowCounts(monkeypatch)
+    page = Page(gaussian((1, 3, 3)).scale("1/10"))
+    page.until(lambda: page.session.pictures[0].shading is not None)
+    slow.gate.set()
+    assert page.settled().drawn("envelope")["y"].max() < page.explorer.canvases[0].plot.y_range.end
+
+
 def test_a_change_of_display_repeats_no_slow_work(monkeypatch):
     slow, machine = SlowCounts(monkeypatch), drawn((2, 3, 3), seed=0)
     slow.gated = lambda domain: not isinstance(domain, Box)
@@ -429,7 +437,7 @@ def test_a_machine_too_large_to_count_gets_a_picture_that_says_it_is_not_exact(l
     monkeypatch.setattr(memory, "MAX_REGIONS", 300)
     monkeypatch.setattr(cases, "MAX_REGIONS", 300)
     page = Page(gaussian(layers)).settled()
-    assert "mean-field upper bound" in page.text("notes")
+    assert "The colour is an upper bound on the free energy F" in page.text("notes")
     n_cells = len(page.drawn("cells")["xs"])
     assert f"This picture is not exact: {n_cells:,} pieces found" in page.text("notes")
     assert re.search("sDBM: not counted .* Too large to count: it is refused", page.text("counts"))

@@ -155,13 +155,7 @@ class Canvas:
 
     def _add_points(self) -> None:
         plot, marks = self.plot, self.sources["marks"]
-        plot.scatter(
-            source=self.sources["points"],
-            size=6,
-            color=VERMILION,
-            line_color="white",
-            line_width=0.5,
-        )
+        self._dots = plot.scatter(source=self.sources["points"], color=VERMILION, line_color=None)
         side = _IMAGE_PIXELS // (1 + self._narrow)
         greys = LinearColorMapper([to_hex(str(1 - i / 63)) for i in range(64)], low=0, high=1)
         plot.image(
@@ -195,10 +189,11 @@ class Canvas:
         is_blank = not (is_shaded or (outline and outline.layers.keys() & {"cells", "lines"}))
         lines = [textwrap.fill(note, 24 if self._narrow else 70) for note in notes if is_blank]
         self.excuse.text = "\n".join(lines)
+        # An F that is about to follow sets the height; fitting twice would make the axis jump.
+        f_follows = is_shaded and not (before.outline and before.outline.found.pending)
         if not self._flat:
             self._bar.visible = self._bar_name.visible = is_shaded
-        # An F that is about to follow sets the height; fitting twice would make the axis jump.
-        elif (is_new_f or (is_new_outline and not is_shaded)) and (heights := picture.heights):
+        elif (is_new_f or (is_new_outline and not f_follows)) and (heights := picture.heights):
             start, end = height_range(*heights, headroom=0.25)
             self.plot.y_range.update(start=start, end=end)
 
@@ -219,6 +214,7 @@ class Canvas:
         names = outline.axis_names if outline else ("", "")
         for axis, name in zip(self.plot.axis, names[: 2 - self._flat], strict=False):
             axis.axis_label = name
+        self._dots.glyph.size = 6 if len(layers.get("points", {}).get("x", ())) <= 300 else 3
         if not self._flat:
             n_cells = len(layers.get("cells", {}).get("veil", ()))
             width = 0.8 if 0 < n_cells <= 300 else 0.35

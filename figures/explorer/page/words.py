@@ -1,7 +1,7 @@
 """The page's sentences: the count, its bounds, what is drawn, and why a control is greyed."""
 
 from softdeep.figures.explorer.work.edits import construction
-from softdeep.figures.explorer.work.shapes import Headline, Picture
+from softdeep.figures.explorer.work.shapes import Headline, Picture, Shading
 from softdeep.figures.explorer.work.state import PageState
 from softdeep.figures.style import MODEL_NAMES
 from softdeep.files import InputError
@@ -53,7 +53,7 @@ def notes(picture: Picture, is_paused: bool) -> list[str]:
     return list(filter(None, [found, picture.shading.note if picture.shading else ""]))
 
 
-def caption(state: PageState) -> str:
+def caption(state: PageState, shading: Shading | None) -> str:
     """Return what the picture is of."""
     on = f"On {state.slice.description}, each" if state.slice else "Each"
     if state.is_network:
@@ -64,14 +64,15 @@ def caption(state: PageState) -> str:
     elif state.dimension == 1:
         text = (
             f"{on} grey line is one hidden state's energy, and F̂ is the lowest of them. Each "
-            "stretch where one line is lowest is a region. The dashed curve is the free energy F."
+            "stretch where one line is lowest is a region."
         )
     else:
-        colour = "F̂ − F, the gap to the free energy F" if state.gap else "the free energy F"
-        text = (
-            f"{on} outlined cell is a region: there one hidden state has the lowest energy, F̂. "
-            f"The colour is {colour}."
-        )
+        text = f"{on} outlined cell is a region: there one hidden state has the lowest energy, F̂."
+    if not state.is_network and (shading is None or shading.values is not None):
+        shown = "an upper bound on " if shading and shading.is_bound else ""
+        shown = "F̂ − F, the gap to " if state.gap and state.dimension == 2 else shown
+        drawn_as = "dashed curve" if state.dimension == 1 else "colour"
+        text += f" The {drawn_as} is {shown}the free energy F."
     if state.points is not None:
         text += f" Red dots are the data{', projected onto the slice' * bool(state.slice)}."
     if state.slice is None and state.domain == "cube":
