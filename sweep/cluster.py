@@ -3,12 +3,12 @@
 import logging
 import re
 import time
+from collections import deque
 from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from functools import partial
 from importlib.metadata import PackageNotFoundError, version
-from itertools import islice
 from queue import Empty, SimpleQueue
 from typing import Any
 from uuid import uuid4
@@ -86,17 +86,17 @@ def _attempts(
 ) -> Iterator[tuple[Task, Outcome | None]]:
     """Yield each task with its outcome, or with None if too many workers died while holding it."""
     distributed = library("distributed", "a Dask cluster")
-    waiting = iter(tasks)
+    waiting = deque(tasks)
     running: dict[str, tuple[Any, Task]] = {}
     finished: SimpleQueue[Any] = SimpleQueue()
-    while True:
+    while waiting or running:
         # Each task carries its data, so only enough are sent to keep every thread busy.
-        for task in islice(waiting, max(0, 2 * _n_threads(client) + 4 - len(running))):
+        room = 2 * _n_threads(client) + 4 if waiting or finished.empty() else 0
+        while waiting and len(running) < room:
+            task = waiting.popleft()
             future = client.submit(partial(perform, task), key=f"softdeep-{uuid4().hex}")
             running[future.key] = future, task
             future.add_done_callback(finished.put)
-        if not running:
-            return
         try:
             future, task = running.pop(finished.get(timeout=2).key)
         except Empty:
