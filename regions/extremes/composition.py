@@ -21,6 +21,8 @@ from softdeep.regions.machines import Machine, components
 
 # By how much a machine may outweigh its faint units. The least that loses no region is taken.
 _FACTORS = tuple(16**power for power in range(16))
+# Each faint unit that is added singly lengthens the weights by tens of bits.
+_MAX_FILLED = 32
 
 
 @dataclass(frozen=True)
@@ -65,9 +67,11 @@ class Composer:
         visible = units[units < graph.n_visible]
         if len(parts) == 1 and len(visible) > 1:
             hidden = self._twins(units)
-            shares = [twins[: (len(twins) + len(visible) // 2) // len(visible)] for twins in hidden]
-            first = np.sort(np.concatenate([visible[:1], *shares]))
-            parts = [first, np.setdiff1d(units, first)]
+            d = len(visible)
+            shares = [twins[: (len(twins) + d // 2) // d] for twins in hidden if len(twins) > 1]
+            single = [twins for twins in hidden if len(twins) == 1][::d]
+            first = np.sort(np.concatenate([visible[:1], *shares, *single]))
+            parts = [first, np.setdiff1d(units, first)] if len(first) > 1 else []
         if len(parts) > 1:
             recipes = tuple(map(self.recipe, parts))
             yield Recipe(units, prod(r.promised for r in recipes), _summed, recipes)
@@ -76,15 +80,35 @@ class Composer:
         if (key := units.tobytes()) not in self._best:
             twins = self._twins(units)
             options = [self._arrangement(units)]
-            for digits, copy in self._outer_units(units, twins):
-                inner = self._nested(np.setdiff1d(units, [*np.concatenate(digits), *copy]))
-                factor = prod(len(digit) + 1 for digit in digits)
-                join = partial(self._translated, inner.units, digits, copy)
-                options.append(Recipe(units, inner.promised * factor, join, (inner,)))
+            options += (self._around(units, *outer) for outer in self._outer_units(units, twins))
             options += self._from_atlas(units, twins)
             # Of equal promises, one without parts has the smallest weights, and then the first.
             self._best[key] = max(options, key=lambda recipe: (recipe.promised, not recipe.parts))
         return self._best[key]
+
+    def _around(self, units: Array, digits: list[Array], copy: list[int]) -> Recipe:
+        """Translate the units that the outer ones reach. On a line, the rest join as faint ones."""
+        outer, links = [*np.concatenate(digits), *copy], self._visible_links(units)
+        is_missed = links.any(axis=1) & ~self._graph.linked[outer].any(axis=0)
+        missed = np.setdiff1d(units[is_missed[units]], outer)
+        inner = self._nested(np.setdiff1d(units, [*outer, *missed]))
+        promised = inner.promised * prod(len(digit) + 1 for digit in digits)
+        join, used = (
+            partial(self._translated, inner.units, digits, copy),
+            np.setdiff1d(units, missed),
+        )
+        recipe = Recipe(used, promised, join, (inner,))
+        if not len(missed) or (units < self._graph.n_visible).sum() > 1:
+            return recipe
+        return Recipe(units, promised + len(missed), partial(self._filled, used, missed), (recipe,))
+
+    def _filled(self, units: Array, missed: Array, inner: Array) -> Array:
+        """Add faint units one by one, always one with the most neighbours among those in place."""
+        while len(missed):
+            new = missed[[self._graph.linked[np.ix_(missed, units)].sum(axis=1).argmax()]]
+            inner = self._grown(units, new, inner)
+            units, missed = np.union1d(units, new), np.setdiff1d(missed, new)
+        return inner
 
     def _twins(self, units: Array) -> list[Array]:
         """Return the sets of hidden units with equal links, the largest first."""
@@ -136,7 +160,7 @@ class Composer:
         neighbours = units[1:][graph.linked[new[0], hidden]]
         before = self._count(graph.from_matrix(inner))
         cut = best_cut(
-            before, neighbours - graph.n_visible, _offsets(inner, axis, hidden, neighbours)
+            before, axis, neighbours - graph.n_visible, _offsets(inner, axis, hidden, neighbours)
         )
         *links, bias = -cut.offsets * len(new)
         faint = np.zeros_like(inner)
@@ -157,7 +181,8 @@ class Composer:
     ) -> Iterator[tuple[list[Array], list[int]]]:
         """Yield units that can translate all the others: a digit for each axis, and a copy.
 
-        They are a whole layer, or else one unit with a copy that supplies the links it lacks.
+        They are a whole layer, or else one unit with a copy that supplies the links it lacks. If
+        there are none, it is the unit or the pair that leaves the most others within reach.
         """
         links, linked = self._visible_links(units), self._graph.linked
         first = np.array([layer[0] for layer in twins], dtype=int)
@@ -178,6 +203,16 @@ class Composer:
         pairs = needs_copy[:, None] & linked[np.ix_(first, first)] & ~(lacking @ lacking.T)
         for own, other in np.argwhere(pairs)[:1]:
             yield dealt(twins[own][-1:]), [twins[other][-1]]
+        if len(whole) or pairs.any() or not is_sloped.any() or self._graph.n_hidden > _MAX_FILLED:
+            return
+        sizes = np.array(list(map(len, twins)))
+        # A unit on the diagonal is alone, and is among those that it lacks. A pair uses two more.
+        lost = (lacking * sizes[is_sloped]) @ lacking.T + 2 * ~np.eye(len(first), dtype=bool)
+        allowed = is_sloped[:, None] & (
+            linked[np.ix_(first, first)] | np.eye(len(first), dtype=bool)
+        )
+        own, other = np.unravel_index(np.where(allowed, lost, np.inf).argmin(), lost.shape)
+        yield dealt(twins[own][-1:]), [twins[other][-1]] * int(own != other)
 
     def _translated(
         self, units: Array, digits: list[Array], copy: list[int], inner: Array
@@ -190,12 +225,8 @@ class Composer:
         hidden = units[units >= graph.n_visible]
         box = []
         for axis, (low, high) in enumerate(self._box(graph.from_matrix(inner))):
-            digit = digits[axis]
-            centre, reach, slopes = (
-                (low + high) // 2,
-                (high - low + 1) // 2 or 1,
-                inner[hidden, axis],
-            )
+            digit, slopes = digits[axis], inner[hidden, axis]
+            centre, reach = (low + high) // 2, (high - low + 1) // 2 or 1
             box.append((low, high + 4 * reach * len(digit)))
             steep = 2 * abs(slopes).sum() + 1
             for place, unit in enumerate(digit):
@@ -244,4 +275,4 @@ def _gain(machine: Machine) -> int:
     matrix = graph.placed(np.arange(len(graph.linked)), machine)
     above = np.flatnonzero(graph.layer > 1)
     known = _offsets(matrix, 0, np.flatnonzero(graph.layer == 1).tolist(), above)
-    return best_cut(count_regions(machine), above - 1, known).gain
+    return best_cut(count_regions(machine), 0, above - 1, known).gain

@@ -28,15 +28,15 @@ class Cut:
     gain: int
 
 
-def best_cut(regions: RegionCount, neighbours: Array, known: Array) -> Cut:
+def best_cut(regions: RegionCount, axis: int, neighbours: Array, known: Array) -> Cut:
     """Return a threshold that cuts many regions. Floats propose it, and fractions count them.
 
-    `neighbours` are hidden units, numbered from 0. `known` has a row of exact offsets for each
-    unit with those neighbours; a threshold just past one of theirs is tried too.
+    Only the visible unit `axis` has weights. `neighbours` are hidden units, numbered from 0.
+    `known` has rows of exact offsets; a threshold just past each of them is tried too.
     """
     ordered = sorted(regions.regions, key=lambda region: region.slope, reverse=True)
     ends = [
-        Fraction(b.intercept - a.intercept) / (a.slope[0] - b.slope[0])
+        Fraction(b.intercept - a.intercept) / (a.slope[axis] - b.slope[axis])
         for a, b in pairwise(ordered)
     ]
     span = ends[-1] - ends[0] + 1

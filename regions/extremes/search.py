@@ -31,7 +31,6 @@ MAX_SEARCHED_UNITS = 200
 MAX_COMPOSED_REGIONS = 1 << 17
 # A step scores several rivals of every winner at every winner's point.
 MAX_WALKED_REGIONS = 600
-_SHARE_OF_PARTS = 0.7
 _found: WeakValueDictionary[int, Machine] = WeakValueDictionary()
 
 
@@ -251,9 +250,8 @@ def _compose(best: _Incumbent, random: np.random.Generator) -> int:
         return recipe.promised
     if recipe.parts and best.count < best.bound and best.effort.used < 1:
         with suppress(TooLargeError):
-            until = (
-                _SHARE_OF_PARTS + (1 - _SHARE_OF_PARTS) * (not _is_walked(graph, best.count)) / 2
-            )
+            # The rest is for a walk of the whole or, if that is too large, for its count.
+            until = 0.7 if _is_walked(graph, best.count) else 0.85
             best.offer(graph.from_matrix(_from_improved_parts(best, recipe, until, random)))
     return 0
 
@@ -270,7 +268,8 @@ def _from_improved_parts(
         if not any(part is other for other in waiting):
             return matrix
         own = _Incumbent(graph.among(part.units), effort)
-        own.offer(own.graph.from_matrix(matrix[np.ix_(part.units, part.units)]))
+        if not own.offer(own.graph.from_matrix(matrix[np.ix_(part.units, part.units)])):
+            return matrix
         own.improve(effort.used + (until - effort.used) / len(waiting), random)
         waiting[:] = [other for other in waiting if other is not part]
         return graph.placed(part.units, own.machine)

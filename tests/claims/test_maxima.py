@@ -160,6 +160,7 @@ def test_every_dbm_with_one_unit_at_each_end_reaches_its_bound(width):
         ("sdbm", (1, 9, 3), 72),
         ("sdbm", (1, 6, 6), 200),
         ("sdbm", (2, 6, 6), 576),
+        ("sdbm", (2, 14, 6), 56 * 56),
         ("sdbm", (1, 4, 4, 4), 280),
     ],
     ids=str,
@@ -178,6 +179,14 @@ def test_a_recipe_keeps_its_promise_within_the_links(shape):
     matrix = recipe.build()
     assert not matrix[~graph.linked & ~np.eye(len(matrix), dtype=bool)].any()
     assert count(graph.from_matrix(matrix)) >= recipe.promised
+
+
+def test_a_few_missing_links_leave_most_of_a_composition():
+    random, full = np.random.default_rng(0), Architecture((1, 6, 6))
+    shape = Architecture(full.layers, full.masks | {(2, 1): random.random((6, 6)) < 0.8})
+    found = search(shape, steps=0)
+    assert obeys(found.machine, shape)
+    assert count(found.machine) == found.count > 7 * 7
 
 
 def test_a_faint_unit_does_not_swap_states_that_tie(monkeypatch):
