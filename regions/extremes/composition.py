@@ -88,10 +88,10 @@ class Composer:
 
     def _around(self, units: Array, digits: list[Array], copy: list[int]) -> Recipe:
         """Translate the units that the outer ones reach. On a line, the rest join as faint ones."""
-        outer, links = [*np.concatenate(digits), *copy], self._visible_links(units)
+        outer, links = np.array([*np.concatenate(digits), *copy]), self._visible_links(units)
         is_missed = links.any(axis=1) & ~self._graph.linked[outer].any(axis=0)
         missed = np.setdiff1d(units[is_missed[units]], outer)
-        inner = self._nested(np.setdiff1d(units, [*outer, *missed]))
+        inner = self._nested(np.setdiff1d(units, np.append(outer, missed)))
         promised = inner.promised * prod(len(digit) + 1 for digit in digits)
         join, used = (
             partial(self._translated, inner.units, digits, copy),
