@@ -31,7 +31,7 @@ lint: $(VENV)/installed-dev
 # `make bench ROWS=gBM` runs only the counting rows with that word.
 bench: $(VENV)/installed-bench $(VENV)/installed-explore
 	$(BIN)/python benchmarks/run.py $(ROWS)
-	$(BIN)/python benchmarks/networks.py $(ROWS)
+	$(ONE_THREAD) $(BIN)/python benchmarks/networks.py $(ROWS)
 ifndef ROWS
 	$(BIN)/python benchmarks/learn.py
 	$(BIN)/python benchmarks/redraw.py

@@ -8,6 +8,7 @@ import gzip
 import math
 import os
 import sys
+import time
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -18,7 +19,7 @@ import numpy as np
 from softdeep import regions
 from softdeep.regions import Box, ReluNetwork
 
-from run import _ratio, _seconds, measured
+from run import Measurement, _ratio, _seconds, measured
 from tasks import Job
 
 BOX_A = Box([1500, "-0.06", "3.1", 1000, 700], [1800, "0.06", "3.14", 1200, 800])
@@ -111,9 +112,19 @@ LEAST_RATIOS = {by_regioncam: 1, by_relucent: 500}
 MOST_FOR_LINEAR, MAX_MEGABYTES = 5, 2000
 
 
+def processor_time() -> float:
+    """Return the time of this process and of its ended children, since relucent has workers."""
+    spent = os.times()
+    return time.process_time() + spent.children_user + spent.children_system
+
+
 def cells(row: Row) -> tuple[list[str], bool]:
     """Return the cells after a row's name, and whether its answers agree."""
-    ours, joined = (measured(Job(f, row.build, row.arguments)) for f in (activation, linear))
+
+    def of(solve: Callable[[Instance], object]) -> Measurement:
+        return measured(Job(solve, row.build, row.arguments), processor_time)
+
+    ours, joined = of(activation), of(linear)
     count, megabytes = ours.answer[-1], max(ours.megabytes, joined.megabytes)
     met = joined.seconds <= MOST_FOR_LINEAR * ours.seconds and megabytes < MAX_MEGABYTES
     met &= ours.seconds < row.most_seconds
@@ -121,7 +132,7 @@ def cells(row: Row) -> tuple[list[str], bool]:
     if row.peer:
         name = row.peer.__name__.removeprefix("by_")
         try:
-            other = measured(Job(row.peer, row.build, row.arguments))
+            other = of(row.peer)
         except ImportError:
             beside, if_met = f"{name} is not installed", "not measured"
         else:

@@ -13,6 +13,7 @@ import statistics
 import sys
 import tempfile
 import time
+from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from functools import cache
@@ -42,15 +43,15 @@ def load_kernels() -> float:
     return time.perf_counter() - start
 
 
-def timed(job: Job) -> Measurement:
+def timed(job: Job, clock: Callable[[], float]) -> Measurement:
     """Take the median of up to 25 runs, or as many as fit in two seconds."""
     if job.solve.__module__ != "peers":
         load_kernels()
     instance, times = job.build(*job.arguments), []
     while len(times) < 25 and (sum(times) < 2 or (len(times) < 3 and sum(times) < 8)):
-        start = time.perf_counter()
+        start = clock()
         answer = job.solve(instance)
-        times.append(time.perf_counter() - start)
+        times.append(clock() - start)
     peak = max(
         resource.getrusage(who).ru_maxrss
         for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN)
@@ -66,8 +67,8 @@ def in_fresh_process(function: Any, *arguments: Any) -> Any:
 
 
 @cache
-def measured(job: Job) -> Measurement:
-    return in_fresh_process(timed, job)
+def measured(job: Job, clock: Callable[[], float] = time.perf_counter) -> Measurement:
+    return in_fresh_process(timed, job, clock)
 
 
 def _seconds(seconds: float) -> str:
