@@ -69,7 +69,7 @@ def _draw_kinds(counts: Axes, shares: Axes, places: dict[float, _Setting]) -> No
         means = [typical_count(kind, *setting) for setting in places.values()]
         heights, margins = np.array([(float(m.value), float(m.margin or 0)) for m in means]).T
         bounds = [_bound(kind, layers) for layers, _ in places.values()]
-        pale = look | {"marker": "", "alpha": 0.35, "linewidth": 2}
+        pale: dict[str, Any] = look | {"marker": "", "alpha": 0.35, "linewidth": 2}
         counts.plot(across, bounds, label=f"{MODEL_NAMES[kind]} bound", **pale)
         for ax, unit, name in ((counts, 1, "mean"), (shares, rbm, "ratio")):
             ax.plot(across, heights / unit, label=f"{MODEL_NAMES[kind]} {name}", **look)

@@ -107,6 +107,11 @@ class BranchAndBound:
         )
         return NearBest(at[order], states[order], finished)
 
+    def refuse_if_hopeless(self, points: Array, known: Array) -> None:
+        """Refuse these points if a sample says that their search would pass MAX_SEARCH_WORK."""
+        roots = self._roots(points, known)
+        self._refuse_past(MAX_SEARCH_WORK, roots, np.arange(len(points)), Budget())
+
     @np.errstate(all="ignore")
     def _roots(self, points: Array, known: Array | None) -> Nodes:
         """Return a node with every unit open at each point, with a bound on any score's error."""

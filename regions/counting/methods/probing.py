@@ -32,6 +32,7 @@ MAX_RAYS = 2_500_000
 _UNKNOWN, _CONFIRMED, _TIES_LISTED, _COMPLETE = range(4)
 _PROBES_AT_ONCE = 512
 _DIVE_FROM = 20_000
+_FORECAST_FROM = 2e9
 
 
 @dataclass(frozen=True)
@@ -85,7 +86,7 @@ class Prober:
         self._epigraph = Epigraph(problem, [tuple(-a for a in row[:-1]) for row in seeds])
         self._used, self._waiting = set(seeds), deque(self._epigraph.rays())
         self._hard: deque[Ray] = deque()
-        self._n_confirmed, self._has_dived = 0, False
+        self._n_confirmed, self._has_dived, self._forecast_at = 0, False, _FORECAST_FROM
 
     @property
     def work(self) -> float:
@@ -155,16 +156,20 @@ class Prober:
                 self._first[row] = min(self._first.get(row, key), key)
         return [self._rows[key] for key in keys]
 
-    def _probe(self, rays: list[Ray], budget: Budget, *, thorough: bool = False) -> None:
-        """Confirm each ray's corner, or cut it off, or put it among the hard ones."""
-        if not rays:
-            return
+    def _corners(self, rays: list[Ray]) -> tuple[Array, Array]:
+        """Return each ray's point, and a state that is known to be good there."""
         # Every ray but the upright one lies on a piece, and the last constraint is the newest.
         rows = self._epigraph.rows
         pieces = (next(rows[k] for k in reversed(ray.tight) if rows[k][-1]) for ray in rays)
         known = np.frombuffer(b"".join(map(self._first.__getitem__, pieces)), np.uint8)
-        known = known.reshape(len(rays), -1)
         points = np.array([ray.corner.point[:-1] for ray in rays], object)
+        return points, known.reshape(len(rays), -1)
+
+    def _probe(self, rays: list[Ray], budget: Budget, *, thorough: bool = False) -> None:
+        """Confirm each ray's corner, or cut it off, or put it among the hard ones."""
+        if not rays:
+            return
+        points, known = self._corners(rays)
         is_far = points[:, -1] == 0
         far, near = np.flatnonzero(is_far), np.flatnonzero(~is_far)
         answers: list[list[Row]] = [[] for _ in rays]
@@ -230,7 +235,14 @@ class Prober:
             self._hard.append(ray)
 
     def _refuse_if_hopeless(self, budget: Budget) -> None:
-        """Refuse what would fill the memory. Following one corner down shows how much is left."""
+        """Refuse hard probes that would take hours, and vertices that would fill the memory.
+
+        Following one corner down shows how many vertices are left.
+        """
+        if self._waiting and self._search.work > self._forecast_at and not budget.limited:
+            self._forecast_at = 2 * self._search.work
+            if hard := list(filter(self._is_open, self._hard)):
+                self._search.refuse_if_hopeless(*self._corners(hard))
         expected: float = self._epigraph.n_rays
         if len(self._used) > _DIVE_FROM and not (self._has_dived or budget.limited):
             self._has_dived, steps = True, 0
