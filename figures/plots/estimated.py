@@ -57,14 +57,12 @@ def mean_field(window: Window, temperature: Exact, most: int = _MOST_POINTS) -> 
 
 
 def draw_mean_field(ax: Axes, contents: Contents, temperature: Exact, look: Look) -> None:
-    """Draw the mean-field bound on F, with the pieces that were found."""
+    """Draw the mean-field bound on F, as a heat map or as a curve under the envelope."""
     window, name = contents.window, "mean-field upper bound on $F$"
     values = mean_field(window, temperature)
     if window.section.dimension == 2:
         maps.draw_values(ax, window, values, name, look)
-        maps.draw_outlines(ax, contents, look)
         return
-    envelope.draw_hard_min(ax, contents, headroom=0, look=look)
     x = window.spaced(len(values))
     ax.plot(x, values, color=BLUE, linewidth=1.3, linestyle="--", label=name, zorder=4)
     heights = np.append(values, contents.envelope[:, 1])

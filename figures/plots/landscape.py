@@ -1,5 +1,6 @@
 """`plot_regions` and `plot_free_energy`, for any machine on a domain of one or two dimensions."""
 
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -11,8 +12,9 @@ from softdeep.figures.plots.anchors import Given
 from softdeep.figures.plots.look import Keywords, Look
 from softdeep.figures.plots.scene import Scene, network_scene
 from softdeep.figures.plots.section import checked_temperature
+from softdeep.figures.plots.window import Contents
 from softdeep.figures.style import axes_or_new
-from softdeep.files import InputError, Numbers
+from softdeep.files import Exact, InputError, Numbers, TooLargeError
 from softdeep.regions import Box, Machine, ReluNetwork
 from softdeep.regions.counting import Domain, check_definition, is_finite
 from softdeep.regions.display import number_text
@@ -125,7 +127,8 @@ def plot_free_energy(
 
     In one dimension, F is drawn with F̂ and the band between Theorem 2's lower bound and F̂. In
     two, it is a heat map under the boundaries of the regions. At a `temperature` T, F is −T ln Σ
-    exp(−E/T), which tends to F̂ as T falls; no region moves.
+    exp(−E/T), which tends to F̂ as T falls; no region moves. Where F has too many terms to sum, its
+    mean-field upper bound is drawn and named in its place.
 
     Parameters
     ----------
@@ -150,14 +153,22 @@ def plot_free_energy(
     if scene.contents is None:
         maps.draw_heat_map(ax, scene.window, exact, look)
         maps.draw_boundaries(ax, scene.boundaries, look)
-    elif scene.count is None:
-        estimated.draw_mean_field(ax, scene.contents, exact, look)
     elif scene.window.section.dimension == 2:
-        maps.draw_heat_map(ax, scene.window, exact, look)
+        _draw_f(ax, scene.contents, exact, look)
         maps.draw_outlines(ax, scene.contents, look)
     else:
         envelope.draw_hard_min(ax, scene.contents, headroom=0.06, look=look)
-        envelope.draw_band(ax, scene.contents, exact)
+        _draw_f(ax, scene.contents, exact, look)
     if exact != 1:
         scene = replace(scene, title=f"{scene.title}; $T$ = {number_text(exact)}")
     return scene.finish(ax, look)
+
+
+def _draw_f(ax: Axes, contents: Contents, temperature: Exact, look: Look) -> None:
+    """Draw F, or its mean-field bound for an estimate and where the sum has too many terms."""
+    if contents.count is not None:
+        with suppress(TooLargeError):
+            if contents.window.section.dimension == 2:
+                return maps.draw_heat_map(ax, contents.window, temperature, look)
+            return envelope.draw_band(ax, contents, temperature)
+    return estimated.draw_mean_field(ax, contents, temperature, look)

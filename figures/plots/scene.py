@@ -95,7 +95,8 @@ class Scene:
             maps.outline_triangle(ax)
             if (limits == (0, 1)).all():
                 # The corners' names stand to the left and the right.
-                beside = 0.1 if self._is_lettered else 0.28
+                letters = max((len(name) for name, _ in self.anchors), default=0)
+                beside = 0.1 if self._is_lettered else np.clip(0.05 * letters, 0.28, 0.6)
                 limits = np.array([[-beside, 1 + beside], [-0.04, 1.04]])
         names = [f"${name}$" for name in section.axis_names]
         ax.set(xlim=tuple(limits[0]), xlabel=names[0])

@@ -74,6 +74,16 @@ def test_the_curves_on_a_segment_are_named_as_the_bounds_that_they_are():
     assert (heights > regions.free_energy(machine, P + np.outer(t, Q - P))).all()
 
 
+def test_a_probed_machine_has_its_exact_regions_over_a_bound_that_is_named():
+    machine, (left, right) = gaussian((4, 32, 32)), Figure().subplots(1, 2)
+    triangle, segment = regions.Triangle(P / 8, Q / 8, R / 8), regions.Segment(P / 8, Q / 8)
+    for domain, ax in ((triangle, left), (segment, right)):
+        title = figures.plot_free_energy(machine, domain, ax=ax).get_title()
+        assert title.startswith(f"{regions.count_regions(machine, domain).value} regions on")
+    assert left.images[0].colorbar.ax.get_ylabel() == "mean-field upper bound on $F$"
+    assert right.get_legend_handles_labels()[1] == [r"$\hat F$", "mean-field upper bound on $F$"]
+
+
 @settings(max_examples=15)
 @given(awkward_machines(max_visible=2))
 def test_an_awkward_machine_is_drawn_or_refused(machine):
