@@ -13,11 +13,13 @@ from softdeep.proofs.checks import KINDS
 # What a kind of evidence makes of a claim, where the kind's own name does not say it.
 WORDS = {"formal": "proved", "prose": "argued"}
 _OF_ALL_STATES = "the largest share of its hidden states that had regions in any machine tried"
+_OF_THE_BOUND = "the highest ratio of any count to its bound; past 1 the claim would fail"
 # What the sampler tried to raise, by claim.
 _SCORES = {
     "prop8": f"{_OF_ALL_STATES}; at 1 the claim would fail",
     "width": f"{_OF_ALL_STATES}; at 1 the claim would fail",
-    "layer-lemma": "the highest ratio of any count to its bound; past 1 the claim would fail",
+    "layer-lemma": _OF_THE_BOUND,
+    "repeated-layers": _OF_THE_BOUND,
     "chain-lemma": "the most regions of any machine tried",
 }
 _ANY_SCORE = (
