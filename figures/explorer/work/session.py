@@ -21,7 +21,6 @@ from softdeep.regions.display import count_text
 _KEPT_TABS, _KEPT_MEMORIES = 10, 3
 # The workers that go on with what a redraw left pending.
 _SLOW = ("count", "regions")
-_MODEL = ("weights", "kinds", "negative_slope", "definition")
 
 
 class Store:
@@ -119,8 +118,10 @@ class Session:
         before, old = self.state, self.history
         self._record(history)
         state, self.steps = self.state, self.steps + (history.past is not old.past)
-        is_new_count = state.differs(before, *_MODEL, "counted_on")
-        is_new_outline = state.differs(before, *_MODEL, "along")
+        is_edited = state.differs(before, "weights")
+        is_new_model = is_edited or state.differs(before, "kinds", "negative_slope", "definition")
+        is_new_count = is_new_model or state.differs(before, "counted_on")
+        is_new_outline = is_new_model or state.differs(before, "along")
         if state.differs(before, "frames"):
             self.pictures = [Picture() for _ in state.kinds]
         self.pictures = [
@@ -131,9 +132,9 @@ class Session:
             )
             for picture in self.pictures
         ]
-        if state.differs(before, "weights", "kind", "counted_on"):
+        if is_edited or state.differs(before, "kind", "counted_on"):
             self._drop("search")
-        if state.differs(before, "weights"):
+        if is_edited:
             self._drop(*_SLOW)
         if is_new_outline:
             self._drop("fit")
