@@ -2,6 +2,7 @@
 
 import textwrap
 from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -21,11 +22,11 @@ from bokeh.models import (
 )
 from bokeh.plotting import figure
 from matplotlib.colors import to_hex
-from scipy import ndimage
 
 from softdeep.figures.explorer.work.shapes import Columns, Outline, Picture, Shading
 from softdeep.figures.plots.envelope import height_range
 from softdeep.figures.style import BLUE, COLOUR_MAP, GREY, INK, SKY, VERMILION
+from softdeep.files import Array
 
 _SMOOTHED_PIXELS = 160
 _IMAGE_PIXELS = 56
@@ -233,10 +234,17 @@ class Canvas:
         name = "upper bound on F" if shading.is_bound else "free energy F"
         name = "output 1" if shading.is_output else "F̂ − F" if shading.gap else name
         self._bar_name.text = f"Colour: {name}"
-        factor, (across, up) = _SMOOTHED_PIXELS / len(values), window.limits
-        smooth = ndimage.zoom(values, factor, order=1, mode="nearest", grid_mode=True)
+        stretch, (across, up) = _stretch(len(values)), window.limits
+        smooth = stretch.T @ values @ stretch
         place = {"x": [across[0]], "y": [up[0]], "dw": [np.ptp(across)], "dh": [np.ptp(up)]}
         return place | {"values": [smooth]}
+
+
+@cache
+def _stretch(size: int) -> Array:
+    """Return the matrix that interpolates a line of pixels linearly to the smoothed size."""
+    centres = (np.arange(_SMOOTHED_PIXELS) + 0.5) * size / _SMOOTHED_PIXELS - 0.5
+    return np.array([np.interp(centres, np.arange(size), pixel) for pixel in np.eye(size)])
 
 
 def _empty(name: str) -> dict[str, list[float]]:
