@@ -225,6 +225,7 @@ def test_the_examples_are_plans():
         "sweep-search": 12,
         "sweep-train": 16,
         "sweep-through-training": 120,
+        "sweep-typical": 960,
         "sweep-appendix-d": 48,
     }
 
