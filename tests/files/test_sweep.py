@@ -224,7 +224,7 @@ def test_the_examples_are_plans():
         "sweep-counts": 180,
         "sweep-search": 12,
         "sweep-train": 16,
-        "sweep-through-training": 120,
+        "sweep-through-training": 90,
         "sweep-typical": 960,
         "sweep-appendix-d": 48,
     }
