@@ -24,7 +24,8 @@ def of_function(name, function):
     parameters = [p for p in inspect.signature(function).parameters.values() if p.name != "self"]
     for place, parameter in enumerate(parameters):
         if not parameter.name.startswith("_"):
-            where = "" if parameter.kind == parameter.KEYWORD_ONLY else f" at {place}"
+            is_named = parameter.kind in (parameter.KEYWORD_ONLY, parameter.VAR_KEYWORD)
+            where = "" if is_named else f" at {place}"
             optional = " optional" * (parameter.default is not parameter.empty)
             yield f"{name}({parameter.name}){where}{optional}"
 
@@ -44,7 +45,7 @@ def of_class(name, kind):
 # The other classes are results, which only the library makes.
 BUILT_BY_USERS = {
     *("Architecture", "Machine", "Box", "Line", "Plane", "Points", "Segment"),
-    *("Dataset", "Settings"),
+    *("ReluNetwork", "Triangle", "Dataset", "Settings"),
     *("Claim", "Certified", "Counterexample", "Exhaustive", "Sampled"),
     *("Argued", "Formal", "Symbolic", "Let", "Equal", "Greater", "AtLeast"),
 }

@@ -50,6 +50,12 @@ def test_check_says_what_the_theorem_says_however_the_file_was_saved(run):
     assert run("check p.lean") == "valid: the most regions of the sDBM (1, 2, 2) is exactly 10\n"
 
 
+@needs_lean
+def test_a_stored_proof_still_checks(run):
+    shutil.copy(Path(__file__).parent.parent / "data/proof1.lean", "p.lean")
+    assert run("check p.lean") == "valid: the most regions of the sDBM (1, 2, 2) is exactly 10\n"
+
+
 PROOF = r":=\n  ⟨atMost.*"
 CHEATS = {
     "a higher upper bound": (r"K\) 10\n", "K) 11\n", "line"),
