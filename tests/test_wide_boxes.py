@@ -69,3 +69,17 @@ def test_a_box_of_images_is_counted_and_stopped_without_writing_out_its_walls():
         # Positive weights and no biases: every unit is on all over the open box.
         assert regions.count_regions(machine, "box").value == 1
     assert (stopped.lower, stopped.upper) == (1, 16)
+
+
+@pytest.mark.parametrize("size", [2**30, 2**52, 2**70])
+def test_units_whose_weights_differ_by_less_than_rounding_need_not_cross_in_the_box(size):
+    weights = [[10 * size] * 3, [10 * size, 10 * size, 10 * size + 1]]
+    machine = regions.rbm(weights, hidden_bias=[-15 * size, -14 * size])
+    assert regions.count_regions(machine).value == 4
+    assert regions.count_regions(machine, "box").value == 3
+
+
+@pytest.mark.parametrize(("bias", "expected"), [(-3601, 4), (-3501, 4), (-3500, 3), (-3499, 3)])
+def test_two_units_that_cross_by_a_wall_have_four_regions_only_if_it_is_inside(bias, expected):
+    machine = regions.rbm([[-1000, 10_000], [1000, 10_000]], hidden_bias=[bias, -5500])
+    assert regions.count_regions(machine, "box").value == expected
