@@ -22,11 +22,15 @@ LOCATE = """([x, y]) => {
   const { left, top } = view.el.getBoundingClientRect()
   return [left + view.frame.x_scale.compute(x), top + view.frame.y_scale.compute(y)]
 }"""
+# A figure's own `ready` may never resolve, as Bokeh drops that promise when a paint is overdue.
 PAINTED = """async () => {
+  const views = (type) => [...Bokeh.index.all_views()].filter((view) => view.model.type == type)
   for (let i = 0; i < 5; i++) {
-    await Promise.all([...Bokeh.index.all_views()].map((view) => view.ready))
     await new Promise(requestAnimationFrame)
+    await Promise.all(views("GlyphRenderer").map((view) => view.ready))
+    views("Figure").forEach((view) => view.repaint())
   }
+  return true
 }"""
 DRAWN = """([name, size]) => Bokeh.documents.flatMap((one) => [...one.all_models])
   .some((model) => model.name == name && model.get_length() == size)"""
@@ -96,7 +100,7 @@ def open_gbm3(page):
 
 def hover(page, point):
     # Bokeh throws an error if the pointer moves between its getting new data and painting them.
-    page.evaluate(PAINTED)
+    page.wait_for_function(PAINTED)
     page.mouse.move(*page.evaluate(LOCATE, point), steps=3)
 
 
