@@ -1,21 +1,25 @@
 """The explorer in a server, for this computer alone, and in a notebook."""
 
 import asyncio
+import logging
 import re
 import signal
 import socket
+import warnings
 from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
+from weakref import WeakSet
 
 import panel as pn
 from panel.io.state import set_curdoc
+from tornado.log import app_log
 from tornado.web import RequestHandler
 from tornado.websocket import WebSocketClosedError
 
 from softdeep.figures.explorer.page.layout import Explorer
-from softdeep.figures.explorer.work.session import Store
+from softdeep.figures.explorer.work.session import Session, Store
 from softdeep.figures.explorer.work.state import PageState
 from softdeep.figures.explorer.work.worker import Post
 from softdeep.files import InputError, Numbers, remedy
@@ -24,6 +28,8 @@ from softdeep.regions.formats import Model
 # A quick first picture goes into the cell's output, and so into the saved notebook.
 _FIRST_PICTURE_SECONDS = 3
 _NOTEBOOK_HEIGHT = 700
+# Only a job that is being compiled takes longer to stop.
+_STOP_SECONDS = 2
 ADDRESS = "127.0.0.1"
 # Tried first, so that a bookmark and a colleague's link lead to the explorer.
 USUAL_PORT = 8646
@@ -120,7 +126,24 @@ def serve(
     name: str = "",
 ) -> None:
     """Serve until interrupted, on a free port if `port` is 0. `on_start` gets the address."""
-    asyncio.run(_serve(Store(PageState.of(machine, data, name)), port, on_start))
+    store, sessions = Store(PageState.of(machine, data, name)), WeakSet[Session]()
+
+    def open_tab() -> Explorer:
+        explorer = in_server(store)
+        sessions.add(explorer.session)
+        return explorer
+
+    # Ctrl-C drops the messages that are on their way to a page, and that is no fault.
+    warnings.filterwarnings("ignore", r"coroutine 'WSHandler\.send_message' was never awaited")
+    app_log.addFilter(_is_not_cancellation)
+    try:
+        asyncio.run(_serve(open_tab, port, on_start))
+    finally:
+        # Python aborts if it ends while a thread is inside a C++ library.
+        for session in sessions:
+            session.close()
+        for session in sessions:
+            session.wait(_STOP_SECONDS)
 
 
 def _free_port() -> int:
@@ -130,12 +153,14 @@ def _free_port() -> int:
         return int(trial.getsockname()[1])
 
 
-async def _serve(store: Store, port: int, on_start: Callable[[str], None]) -> None:
+async def _serve(
+    open_tab: Callable[[], Explorer], port: int, on_start: Callable[[str], None]
+) -> None:
     interrupt = signal.getsignal(signal.SIGINT)
     try:
         port = port or _free_port()
         server = pn.serve(
-            lambda: in_server(store),
+            open_tab,
             address=ADDRESS,
             port=port,
             websocket_origin=[f"{name}:{port}" for name in _OWN_NAMES],
@@ -164,3 +189,7 @@ async def _serve(store: Store, port: int, on_start: Callable[[str], None]) -> No
 def _unless_tab_closed(loop: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:
     if not isinstance(context.get("exception"), WebSocketClosedError):
         loop.default_exception_handler(context)
+
+
+def _is_not_cancellation(record: logging.LogRecord) -> bool:
+    return not (record.exc_info and isinstance(record.exc_info[1], asyncio.CancelledError))

@@ -243,6 +243,8 @@ def test_a_lost_connection_is_shown_and_the_page_recovers(page):
         counted(page, "sDBM: 5 regions")
         enter(page, "weight h³₁ to h²₁", "-8")
         counted(page, "sDBM: 8 regions")
+        # Ctrl-C then meets work, and messages on their way.
+        button(page, "Compare the three").click()
 
 
 def test_the_server_answers_only_to_its_own_names(address):
