@@ -1,5 +1,6 @@
 """`load` and `save`."""
 
+import logging
 from collections.abc import Mapping, Sequence
 from typing import Any, BinaryIO
 
@@ -40,7 +41,8 @@ def load(
     unpickled.
 
     A network from .nnet takes raw inputs, and does not clip them. Arrays with the names of a
-    PyTorch state dict are read as a chain of layers, by default with ReLU between them.
+    PyTorch state dict are read as a chain of layers, by default with ReLU between them. Whatever
+    was assumed or left unused is logged as a warning, under the logger ``softdeep``.
 
     Parameters
     ----------
@@ -57,7 +59,11 @@ def load(
     Machine or ReluNetwork
         With nothing rounded.
     """
-    return read_model(path, Naming(weights, biases, rows, spins, None, negative_slope), {})[0]
+    model, notes = read_model(path, Naming(weights, biases, rows, spins, None, negative_slope), {})
+    # Not `warnings.warn`, which would stop a program that runs with warnings as errors.
+    for note in notes:
+        logging.getLogger(__name__).warning(files.noted_at(path, note))
+    return model
 
 
 def read_model(path: PathLike, naming: Naming, table: Mapping[str, Any]) -> tuple[Model, list[str]]:

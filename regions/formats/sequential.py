@@ -1,5 +1,6 @@
 """Networks that are a chain of layers: PyTorch's modules and state dicts, and named matrices."""
 
+import logging
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
@@ -51,7 +52,7 @@ def from_torch(model: Any, *, negative_slope: Numbers = None) -> ReluNetwork:
     negative_slope
         For a state dict, which does not record its activations. One is put between each layer and
         the next: by default ReLU, whose slope is 0. Layers are ordered by the numbers in their
-        names, or else as they were defined.
+        names, or else as they were defined. This reading is logged as a warning, as in `load`.
 
     Returns
     -------
@@ -64,7 +65,9 @@ def from_torch(model: Any, *, negative_slope: Numbers = None) -> ReluNetwork:
     <ReluNetwork (1, 2, 1), float64>
     """
     if isinstance(model, Mapping):
-        return from_state_dict(model, negative_slope)[0]
+        network, [note] = from_state_dict(model, negative_slope)
+        logging.getLogger(__name__).warning(note)
+        return network
     nn = library("torch.nn", "from_torch")
     if not isinstance(model, nn.Module):
         raise InputError(f"expected a torch.nn.Sequential or a state dict, got {shown(model)}")

@@ -359,6 +359,26 @@ def test_a_saved_state_dict_finds_its_order(layers):
     assert regions.load("s.safetensors", negative_slope=-1).negative_slope == -1
 
 
+def test_python_callers_hear_what_was_assumed_or_left_out(caplog):
+    safetensors.numpy.save_file(state("0", "2"), "100%s.safetensors")
+    Path("n.nnet").write_text(NNET)
+    np.savez("r.npz", W=normal(2, 3), loss=normal(5))
+    regions.save(SAMPLE, "own.json")
+    with warnings.catch_warnings(action="error"):
+        regions.load("own.json")
+        regions.load("100%s.safetensors")
+        regions.from_torch(state("0", "2"), negative_slope=-1)
+        regions.load("n.nnet")
+        regions.load("r.npz", weights="W", rows="lower")
+    file, mapping, limits, unused, zeros = caplog.messages
+    assert file.startswith("100%s.safetensors: ")
+    assert "0, 2, with ReLU between" in file
+    assert "0, 2, with a negative slope of -1 between" in mapping
+    assert limits.endswith("box:-10.0,0.0:10.0,5.0")
+    assert "loss" in unused
+    assert zeros == "r.npz: no biases are named, so they are zero"
+
+
 @pytest.mark.parametrize(
     ("arrays", "message"),
     [
