@@ -19,6 +19,8 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
+from numba.core import event
+
 from softdeep import regions
 
 import instances
@@ -33,7 +35,7 @@ class Measurement:
 
 
 def load_kernels() -> float:
-    """Run each compiled kernel once, and return the seconds that it took."""
+    """Run the usual kernels for machines once, and return the seconds that it took."""
     start = time.perf_counter()
     count(instances.gaussian((2, 4, 4)))
     count(instances.degenerate("every unit doubled"))
@@ -66,9 +68,16 @@ def in_fresh_process(function: Any, *arguments: Any) -> Any:
         return pool.submit(function, *arguments).result()
 
 
+def timed_and_compiled(job: Job, clock: Callable[[], float]) -> tuple[Measurement, bool]:
+    with event.install_recorder("numba:compile") as compilations:
+        return timed(job, clock), bool(compilations.buffer)
+
+
 @cache
 def measured(job: Job, clock: Callable[[], float] = time.perf_counter) -> Measurement:
-    return in_fresh_process(timed, job, clock)
+    """Time a job, and again if a kernel was not yet cached, to leave the compiler's cost out."""
+    found, compiled = in_fresh_process(timed_and_compiled, job, clock)
+    return in_fresh_process(timed, job, clock) if compiled else found
 
 
 def _seconds(seconds: float) -> str:
