@@ -19,7 +19,8 @@ LIMB_BITS = 32
 # Covers all that a sum of products can lose to underflow.
 UNDERFLOW = 1e-300
 _MASK = (1 << LIMB_BITS) - 1
-_CHUNK_ENTRIES = 1 << 17
+# OpenBLAS keeps so small a product on one thread. Its others would spin on, and slow the kernels.
+_CHUNK_PRODUCTS = 1 << 18
 
 
 def limbs_needed(bound: int) -> int:
@@ -74,7 +75,7 @@ class Pieces:
         slopes, bias, pairs = _in_limbs(problem)
         n, coupled = problem.n_units, problem.score.coupled
         pieces = cls._empty(len(states), problem)
-        step = _CHUNK_ENTRIES // (n + 1) + 1
+        step = max(_CHUNK_PRODUCTS // (n + 1) ** 2, 128)
         for start in range(0, len(states), step):
             rows = slice(start, start + step)
             on = states[rows].astype(np.float64)
@@ -170,26 +171,6 @@ class Pieces:
             is_first = np.append(True, (keys[members[1:]] != keys[members[:-1]]).any(axis=1))
             leader[members] = members[is_first][np.cumsum(is_first) - 1]
         return leader
-
-
-def flip_constants(problem: Problem, nodes: Array) -> Array:
-    """Return the constants of `Problem.flip_rows` for each node and unit, as unnormalised limbs."""
-    (_, bias, _), coupled = _in_limbs(problem), problem.score.coupled
-    is_on = (nodes == 1)[..., None]
-    constants = np.where(is_on, bias, -bias)
-    constants[..., 0] += ~problem.sloped & (nodes == 0)
-    on, may_be_on = 1.0 * (nodes[:, coupled] == 1), 1.0 * (nodes[:, coupled] > 0)
-    most = np.tensordot(np.hstack([may_be_on, -on]), _couplings_by_sign(problem), 1)
-    least = np.tensordot(np.hstack([on, -may_be_on]), _couplings_by_sign(problem), 1)
-    constants[:, coupled] += np.where(is_on[:, coupled], most, -least)
-    return constants.astype(np.int64)
-
-
-@lru_cache(maxsize=1)
-def _couplings_by_sign(problem: Problem) -> Array:
-    """Return the positive couplings, and below them the sizes of the negative ones."""
-    both = np.vstack([problem.score.couplings, -problem.score.couplings])
-    return split(np.maximum(both, 0), _limb_counts(problem)[1])
 
 
 def bytes_per_piece(problem: Problem) -> int:

@@ -17,11 +17,30 @@ from softdeep.regions.counting.methods.branch.nodes import (
     Decisions,
 )
 from softdeep.regions.counting.methods.branch.witness_kernel import NO_RIVAL, Index, no_index
-from softdeep.regions.counting.pieces import UNDERFLOW, flip_constants
+from softdeep.regions.counting.pieces import UNDERFLOW, limbs_needed, split
 from softdeep.regions.counting.problem import Problem
 from softdeep.regions.counting.simplex_kernel import CAP, EPS, FREE
 from softdeep.regions.counting.words_kernel import MINUS, ONE, PLUS, ZERO
 from softdeep.regions.jit import N_THREADS, helper, in_parallel, kernel, vectorised
+
+
+class Terms(NamedTuple):
+    """What the constants of `Problem.flip_rows` are summed from, in limbs."""
+
+    bias: Array
+    couplings: Array
+    coupled: Array
+    places: Array
+    sloped: Array
+
+    @classmethod
+    def of(cls, problem: Problem) -> "Terms":
+        """Return the terms of a problem."""
+        score = problem.score
+        n_limbs = limbs_needed(int(abs(score.bias).sum() + abs(score.couplings).sum()))
+        limbs = (split(array, n_limbs) for array in (score.bias, score.couplings))
+        arrays = *limbs, score.coupled, score.places, problem.sloped
+        return cls._make(np.array(array, np.int64, order="C") for array in arrays)
 
 
 class Program(NamedTuple):
@@ -40,6 +59,7 @@ class Program(NamedTuple):
     point: Array
     spare: Array
     reach: Array
+    limbs: Array
     zero: Array
     n_walls: int
     length: int
@@ -50,7 +70,7 @@ class ExactWorker:
     """Decides the nodes of one problem."""
 
     def __init__(self, problem: Problem) -> None:
-        self._problem, (n, d) = problem, problem.slopes.shape
+        self._terms, (n, d) = Terms.of(problem), problem.slopes.shape
         length, width = problem.words()
         walls, slopes = (_in_words(array, width) for array in (problem.walls, problem.slopes))
         self._programs = []
@@ -61,7 +81,8 @@ class ExactWorker:
             arrays = (
                 *(slopes, rows, np.arange(len(rows)), np.zeros(d + 1, np.int64)),
                 *(np.zeros((*shape, width), np.uint64) for shape in shapes),
-                *(np.zeros(2 * n + 2), np.zeros(2 * width, np.int64)),
+                *(np.zeros(2 * n + 2), np.zeros(self._terms.bias.shape[1], np.int64)),
+                np.zeros(2 * width, np.int64),
             )
             self._programs.append(Program._make([*arrays, len(walls), length, problem.shift]))
 
@@ -81,11 +102,7 @@ class ExactWorker:
         points, supports = np.empty((count, *shape), np.uint64), np.empty((count, shape[0]), int)
         supports[:] = -1 if likely is None else likely
         out = Decisions(np.empty(count, np.uint8), points, supports)
-        given = (
-            nodes,
-            flip_constants(self._problem, nodes),
-            np.full(count, -1) if own is None else own,
-        )
+        given = self._terms, nodes, np.full(count, -1) if own is None else own
         programs = self._programs[: count // 32 + 1]
         jobs = [
             (lp, index or no_index(), *given, i, len(programs), out)
@@ -104,8 +121,8 @@ def _in_words(integers: Array, width: int) -> Array:
 def decide_in_words(
     lp: Program,
     index: Index,
+    terms: Terms,
     nodes: Array,
-    constants: Array,
     own: Array,
     first: int,
     stride: int,
@@ -119,7 +136,8 @@ def decide_in_words(
             if nodes[task, unit] != OPEN:
                 for j in range(d):
                     words.copy(lp.rows[n_rows, j], lp.slopes[unit, j], nodes[task, unit] == 0)
-                words.from_limbs(lp.rows[n_rows, d], constants[task, unit], lp.zero)
+                _flip_constant(lp.limbs, terms, nodes[task], unit)
+                words.from_limbs(lp.rows[n_rows, d], lp.limbs, lp.zero)
                 n_rows += 1
         for r in range(d + 1):
             lp.basis[r] = FREE if r < d else CAP
@@ -136,6 +154,20 @@ def decide_in_words(
             if lp.basis[r] >= 0 and words.sign(lp.edges[r, d]):
                 out.supports[task, used] = lp.labels[lp.basis[r]]
                 used += 1
+
+
+@vectorised
+def _flip_constant(out: Array, terms: Terms, node: Array, unit: int) -> None:
+    """Sum the constant of a unit's row. BLAS could, but its idle threads then spin on our cores."""
+    sign, place = 1 if node[unit] == 1 else -1, terms.places[unit]
+    for k in range(len(out)):
+        out[k] = sign * terms.bias[unit, k]
+    out[0] += sign < 0 and not terms.sloped[unit]
+    for j in range(len(terms.coupled) if place >= 0 else 0):
+        other, is_negative = node[terms.coupled[j]], terms.couplings[place, j, len(out) - 1] < 0
+        factor = sign * ((other == 1) | ((other == OPEN) & (is_negative == (sign < 0))))
+        for k in range(len(out)):
+            out[k] += factor * terms.couplings[place, j, k]
 
 
 @helper
