@@ -25,8 +25,8 @@ def prove(
     """Prove in Lean how many regions an architecture can have.
 
     The architecture is given as for 'table', such as sdbm:1,2,2. The lower bound comes from the
-    atlas, a search or --start. Without Lean the proof is written, but marked as not checked.
-    The exit status is 1 if Lean refuses it.
+    atlas, a search or --start. Only --out keeps the proof, also when Lean is missing and it is
+    not checked. The exit status is 1 if Lean refuses it.
     """
     from softdeep import files, proofs
     from softdeep.cli.arguments import check_outputs, machine_from
