@@ -120,6 +120,9 @@ def draw(width: str) -> Figure:
         ax.yaxis.set_minor_locator(NullLocator())
     keys = [Line2D([], [], label=MODEL_NAMES[kind], **look) for kind, look in MODELS.items()]
     figure.legend(handles=keys, loc="outside lower center", ncols=5 if width == "page" else 3)
+    bound = Line2D([], [], color="#666666", label="upper bound")
+    known = Line2D([], [], color="#666666", label="best known", linestyle="none", marker="o")
+    axes[0].legend(handles=[bound, known], loc="upper left")
     return figure
 
 
