@@ -101,20 +101,23 @@ def _draw(
         moved = ax.transData + ScaledTranslation(shift, 0, ax.figure.dpi_scale_trans)
         for line in _series(ax, kind, own, height, joined=is_number and not laws):
             line.set_transform(moved)
+    margin = 0.05 + 0.03 * (len(kinds) - 1)  # Autoscaling does not see the shifts.
+    ax.set_xmargin(margin)
     ax.set_xlabel(_label(name))
     least = min((abs(place) for place in places if is_number and place), default=1)
     if not is_number:
         texts = [as_cell(place)[-24:] for place in places]
         slant: dict[str, Any] = {"rotation": 40, "ha": "right"} if sum(map(len, texts)) > 20 else {}
         ax.set_xticks(range(len(places)), texts, parse_math=False, **slant)
-        ax.set_xlim(-0.5, len(places) - 0.5)
+        room = max(0.5, margin * (len(places) - 1))
+        ax.set_xlim(-room, len(places) - 1 + room)
     elif "log_uniform" in laws or (not laws and max(places) > 30 * least):
         if min(places) > 0:
             ax.set_xscale("log")
         else:
             ax.set_xscale("symlog", linthresh=least)
     elif all(type(place) is int for place in places):
-        ax.xaxis.set_major_locator(MaxNLocator("auto", integer=True))
+        ax.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 4, 5, 10]))
 
 
 def _series(

@@ -268,6 +268,22 @@ def test_the_summary_pools_nothing_but_repeats(ran, tmp_path):
             assert (found, mean["exact_tasks"]) == (pytest.approx(expected, abs=1e-3), "3")
 
 
+@pytest.mark.parametrize(
+    "sizes",
+    ["width = [1, 2]\ndepth = 2\nn_visible = 1", f"layers = {[[1, n] for n in range(1, 13)]}"],
+)
+def test_kinds_that_stand_apart_stay_inside_the_axes(plan, ran, tmp_path, sizes):
+    text = f"""job = "count"\n[parameters]\nkind = ["rbm", "dbm", "sdbm", "relu", "relu-skips"]
+    domain = ["space", "box", "segment"]\n{sizes}"""
+    figure = draw_sweep(run_plan(plan(text), tmp_path))
+    figure.draw_without_rendering()
+    assert len(figure.axes) == 3
+    for ax in figure.axes:
+        marks = [line.get_window_extent() for line in ax.lines]
+        assert ax.bbox.x0 < min(mark.x0 for mark in marks)
+        assert max(mark.x1 for mark in marks) < ax.bbox.x1
+
+
 def test_a_mean_of_counts_beyond_floats_is_a_number():
     mean = typical.Mean.of([2**5000, 3 * 2**5000])
     assert (float(mean.value / 2**5000), float(mean.margin / 2**5000)) == pytest.approx(
